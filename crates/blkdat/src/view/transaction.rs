@@ -91,6 +91,12 @@ impl<'a> Transaction<'a> {
         Outputs(List { bytes, len: self.layout.output_count })
     }
 
+    /// The sum of the outputs, in a type that no amounts can overflow.
+    #[inline]
+    pub fn output_value(&self) -> i128 {
+        self.outputs().map(|output| i128::from(output.value())).sum()
+    }
+
     /// One witness for each input; all are empty in a legacy transaction.
     #[inline]
     pub fn witnesses(&self) -> Witnesses<'a> {

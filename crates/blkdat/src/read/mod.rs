@@ -1,0 +1,11 @@
+//! Reading the blocks of a split.
+
+mod fetch;
+mod iterators;
+mod records;
+mod split;
+
+pub(crate) use fetch::{DataFile, Extent, fetch, fetch_one};
+pub use iterators::{Blocks, RawBlocks, Transactions};
+pub use records::{BlockInfo, BlockRecord, RawBlock, TransactionRecord};
+pub use split::Split;

@@ -1,0 +1,83 @@
+//! Keeps the most recently used files open, since neighbouring heights lie in a dozen of them.
+
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+};
+
+use bytes::Bytes;
+
+use super::{Compression, inflate::inflate};
+use crate::{Error, Options, Result, StoreEntry, StoreFile};
+
+/// A file, decompressed if need be, but still obfuscated.
+pub(crate) struct OpenFile {
+    pub path: String,
+    pub file: Box<dyn StoreFile>,
+    /// Why a compressed file could not be read to its end.
+    pub fault: Option<String>,
+    map: OnceLock<Option<Bytes>>,
+}
+
+impl OpenFile {
+    fn open(entry: &StoreEntry, options: &Options) -> Result<Self> {
+        let path = entry.path.clone();
+        let (mut file, mut fault) = (options.store.open(entry).map_err(Error::io(&path))?, None);
+        if let Some(compression) = Compression::of(&path).filter(|_| file.size() > 0) {
+            let inflated = inflate(&path, &*file, compression, options)?;
+            (file, fault) = (inflated.file, inflated.fault);
+        }
+        Ok(Self { path, file, fault, map: OnceLock::new() })
+    }
+
+    pub fn size(&self) -> u64 {
+        self.file.size()
+    }
+
+    pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<usize> {
+        self.file.read_at(offset, buffer).map_err(Error::io(&self.path))
+    }
+
+    pub fn map(&self) -> Result<Option<&Bytes>> {
+        if let Some(map) = self.map.get() {
+            return Ok(map.as_ref());
+        }
+        let map = self.file.map().map_err(Error::io(&self.path))?;
+        Ok(self.map.get_or_init(|| map).as_ref())
+    }
+}
+
+/// Locked while the file is opened, so that two threads do not both decompress it.
+type Slot = Arc<Mutex<Option<Arc<OpenFile>>>>;
+
+pub(crate) struct OpenFiles {
+    recent: Mutex<VecDeque<(String, Slot)>>,
+    capacity: usize,
+}
+
+impl OpenFiles {
+    pub fn new(options: &Options) -> Self {
+        Self { recent: Mutex::default(), capacity: 28 + 2 * options.thread_count() }
+    }
+
+    pub fn get(&self, entry: &StoreEntry, options: &Options) -> Result<Arc<OpenFile>> {
+        let slot = self.slot(&entry.path);
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*slot {
+            Some(file) => Ok(file.clone()),
+            None => Ok(slot.insert(Arc::new(OpenFile::open(entry, options)?)).clone()),
+        }
+    }
+
+    fn slot(&self, path: &str) -> Slot {
+        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = recent.iter().position(|(open, _)| open == path);
+        let (path, slot) = known.and_then(|at| recent.remove(at)).unwrap_or_else(|| (path.into(), Slot::default()));
+        recent.push_front((path, slot.clone()));
+        let evicted = (recent.len() > self.capacity).then(|| recent.pop_back());
+        // Unmapping a file takes milliseconds, which other threads should not wait for.
+        drop(recent);
+        drop(evicted);
+        slot
+    }
+}

@@ -1,0 +1,76 @@
+//! Paths and URLs as text.
+
+use std::path::{PathBuf, is_separator};
+
+use glob::{MatchOptions, Pattern};
+
+use crate::{Error, Network, Result, Store, StoreEntry, network::Family};
+
+/// Replaces a leading `~` with the user's home directory.
+pub fn expand_home(path: &str) -> String {
+    match (path.strip_prefix('~'), dirs::home_dir()) {
+        (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with(is_separator) => {
+            format!("{}{rest}", home.display())
+        }
+        _ => path.into(),
+    }
+}
+
+/// Where the node of a network keeps its data unless told otherwise.
+pub fn default_data_dir(network: Network) -> Option<PathBuf> {
+    let name = match network.params().family {
+        Family::Bitcoin => "Bitcoin",
+        Family::Namecoin => "Namecoin",
+        Family::Litecoin => "Litecoin",
+        Family::Dogecoin => "Dogecoin",
+    };
+    if cfg!(any(windows, target_os = "macos")) {
+        // On Windows, nodes use the roaming directory if an older version made one there.
+        let roaming = Some(dirs::data_dir()?.join(name)).filter(|dir| dir.exists());
+        roaming.or_else(|| Some(dirs::data_local_dir()?.join(name)))
+    } else {
+        Some(dirs::home_dir()?.join(format!(".{}", name.to_lowercase())))
+    }
+}
+
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit(is_separator).next().unwrap_or(path)
+}
+
+/// The directory of a path, with its last separator.
+pub(crate) fn parent(path: &str) -> &str {
+    &path[..path.len() - file_name(path).len()]
+}
+
+pub(crate) fn join(directory: &str, name: &str) -> String {
+    format!("{}/{name}", directory.trim_end_matches(is_separator))
+}
+
+/// What a resolved path with `*`, `?`, `[..]` or `**` matches in a store, sorted by path. Hidden
+/// names match only a pattern that starts with their dot.
+pub fn expand_glob(store: &dyn Store, pattern: &str) -> Result<Vec<StoreEntry>> {
+    let Some(wildcard) = pattern.find(['*', '?', '[']) else { return Ok(Vec::new()) };
+    let base = parent(&pattern[..wildcard]);
+    let mut matches = Vec::from_iter(store.entry(base).map_err(Error::io(base))?);
+    let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+
+    for part in pattern[base.len()..].split(is_separator) {
+        let recursive = part == "**";
+        let part = Pattern::new(if recursive { "*" } else { part })
+            .map_err(|error| Error::BadSource { path: pattern.into(), cause: error.msg.into() })?;
+        let mut directories: Vec<_> = matches.drain(..).filter(|entry| entry.is_dir).collect();
+        while let Some(directory) = directories.pop() {
+            let entries = store.list(&directory.path).map_err(Error::io(&directory.path))?;
+            let entries = entries.into_iter();
+            let entries = entries.filter(|entry| part.matches_with(file_name(&entry.path), options));
+            if recursive {
+                directories.extend(entries.filter(|entry| entry.is_dir));
+                matches.push(directory);
+            } else {
+                matches.extend(entries);
+            }
+        }
+    }
+    matches.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(matches)
+}

@@ -1,0 +1,126 @@
+use std::{
+    fs::{self, File, Metadata},
+    io,
+    path::{self, Path, PathBuf},
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
+
+use bytes::Bytes;
+
+use super::{Store, StoreEntry, StoreFile};
+use crate::source::expand_home;
+
+/// The local file system.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct LocalStore;
+
+impl Store for LocalStore {
+    fn resolve(&self, path: &str) -> io::Result<String> {
+        // Hadoop writes `file:/path` as well as `file:///path`.
+        let path = path.strip_prefix("file://").or(path.strip_prefix("file:")).unwrap_or(path);
+        if let Some((scheme, _)) = path.split_once("://") {
+            let message = format!("this build has no store for {scheme}:// URLs");
+            return Err(io::Error::new(io::ErrorKind::Unsupported, message));
+        }
+        let absolute: PathBuf = path::absolute(expand_home(path))?.components().collect();
+        let text = absolute.into_os_string().into_string();
+        text.map_err(|_| io::Error::new(io::ErrorKind::InvalidFilename, "the path is not UTF-8"))
+    }
+
+    fn entry(&self, path: &str) -> io::Result<Option<StoreEntry>> {
+        use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
+        match fs::metadata(path) {
+            Ok(metadata) => Ok(Some(entry(path.into(), Some(metadata)))),
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory | InvalidFilename) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn list(&self, directory: &str) -> io::Result<Vec<StoreEntry>> {
+        let mut entries = Vec::new();
+        for found in fs::read_dir(directory)? {
+            let path = found?.path();
+            // A broken link is listed, so that it fails when opened instead of going missing.
+            let metadata = fs::metadata(&path).ok();
+            entries.push(entry(path.to_string_lossy().into(), metadata));
+        }
+        Ok(entries)
+    }
+
+    fn open(&self, entry: &StoreEntry) -> io::Result<Box<dyn StoreFile>> {
+        let path = Path::new(&entry.path);
+        // Opening a pipe would block, and its bytes could be read only once.
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("not a regular file"));
+        }
+        Ok(Box::new(LocalFile::new(File::open(path)?)?))
+    }
+}
+
+fn entry(path: String, metadata: Option<Metadata>) -> StoreEntry {
+    StoreEntry {
+        path,
+        is_dir: metadata.as_ref().is_some_and(Metadata::is_dir),
+        size: metadata.as_ref().map_or(0, Metadata::len),
+        version: metadata.as_ref().and_then(version),
+    }
+}
+
+/// `None` while a write could still leave the timestamp as it is.
+fn version(metadata: &Metadata) -> Option<String> {
+    let modified = metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+    #[cfg(unix)]
+    let (changed, inode) = {
+        use std::os::unix::fs::MetadataExt;
+        let seconds = metadata.ctime().try_into().ok()?;
+        (Duration::new(seconds, metadata.ctime_nsec() as u32), metadata.ino())
+    };
+    #[cfg(not(unix))]
+    let (changed, inode) = (modified, 0);
+
+    let tick = Duration::from_millis(if changed.subsec_nanos() == 0 { 2000 } else { 20 });
+    let settled = UNIX_EPOCH + changed + tick < SystemTime::now();
+    settled.then(|| format!("{modified:?} {changed:?} {inode}"))
+}
+
+pub(crate) struct LocalFile {
+    file: File,
+    size: u64,
+}
+
+impl LocalFile {
+    pub fn new(file: File) -> io::Result<Self> {
+        Ok(Self { size: file.metadata()?.len(), file })
+    }
+}
+
+impl StoreFile for LocalFile {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut filled = 0;
+        while filled < buffer.len() {
+            let (rest, at) = (&mut buffer[filled..], offset + filled as u64);
+            #[cfg(unix)]
+            let read = std::os::unix::fs::FileExt::read_at(&self.file, rest, at);
+            #[cfg(windows)]
+            let read = std::os::windows::fs::FileExt::seek_read(&self.file, rest, at);
+            match read {
+                Ok(0) => break,
+                Ok(count) => filled += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(filled)
+    }
+
+    fn map(&self) -> io::Result<Option<Bytes>> {
+        // SAFETY: the map is read-only, and sound for as long as nobody rewrites or truncates the
+        // mapped records. Users promise that by choosing `direct_buffer`, which is off by default.
+        let map = unsafe { memmap2::Mmap::map(&self.file) }?;
+        Ok(Some(Bytes::from_owner(map)))
+    }
+}
