@@ -54,4 +54,7 @@ pub enum ParseErrorKind {
     /// A Litecoin transaction carries MWEB data, as only unconfirmed ones do.
     #[error("an unconfirmed MWEB transaction")]
     MwebTransaction,
+    /// A number in an undo record is too large for its field, or amounts are too large to add up.
+    #[error("a height or amount that is out of range")]
+    OutOfRange,
 }
