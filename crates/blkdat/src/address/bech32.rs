@@ -98,19 +98,21 @@ impl Hrp {
         out[0] = ALPHABET[usize::from(version)];
         let mut checksum =
             residue(version) ^ self.share(symbols) ^ SHARES[symbols - 1][usize::from(version)];
-        for (group, &[a, b, c, d, e]) in program.as_chunks().0[..len.div_ceil(5)].iter().enumerate()
-        {
-            let bits = u64::from_be_bytes([0, 0, 0, a, b, c, d, e]);
-            for in_group in 0..8 {
-                let at = 1 + 8 * group + in_group;
-                if at <= program_symbols {
-                    let symbol = (bits >> (35 - 5 * in_group)) as usize & 31;
-                    out[at] = ALPHABET[symbol];
-                    checksum ^= SHARES[symbols - 1 - at][symbol];
-                }
+        // Five bytes give eight symbols. Those past the program are at most six zeros, which add
+        // nothing to the checksum and are overwritten by it.
+        let groups = program.as_chunks().0.iter().take(len.div_ceil(5));
+        let places = out[1..].as_chunks_mut::<8>().0.iter_mut();
+        let shares = SHARES[..symbols - 1].as_rchunks::<8>().1.iter().rev();
+        for ((&[a, b, c, d, e], characters), rows) in groups.zip(places).zip(shares) {
+            let bits = (u64::from(u32::from_be_bytes([a, b, c, d])) << 8) | u64::from(e);
+            for (from_end, row) in rows.iter().enumerate() {
+                let symbol = (bits >> (5 * from_end)) as usize & 31;
+                characters[7 - from_end] = ALPHABET[symbol];
+                checksum ^= row[symbol];
             }
         }
-        for (at, character) in out[1 + program_symbols..].iter_mut().enumerate() {
+        for (at, character) in out[1 + program_symbols..][..CHECKSUM_SYMBOLS].iter_mut().enumerate()
+        {
             *character = ALPHABET[(checksum >> (25 - 5 * at)) as usize & 31];
         }
         self.len + symbols

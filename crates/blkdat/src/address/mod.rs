@@ -52,7 +52,12 @@ impl Address {
             return None;
         }
         let mut payload = [0; MAX_PROGRAM];
-        payload[..bytes.len()].copy_from_slice(bytes);
+        // Copies of a fixed size need no call.
+        match bytes.len() {
+            20 => payload[..20].copy_from_slice(bytes),
+            32 => payload[..32].copy_from_slice(bytes),
+            len => payload[..len].copy_from_slice(bytes),
+        }
         Some(Self { network, form, len: bytes.len() as u8, payload })
     }
 

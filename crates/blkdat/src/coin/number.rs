@@ -65,7 +65,7 @@ pub(super) fn expand_amount(stored: u64) -> Option<i64> {
     let Some(stored) = stored.checked_sub(1) else { return Some(0) };
     let (rest, zeros) = (stored / 10, stored % 10);
     // Below nine zeros, the last digit is not zero and is stored in base nine.
-    let digits = rest + 1 + if zeros < 9 { rest / 9 } else { 0 };
+    let digits = rest + 1 + std::hint::select_unpredictable(zeros < 9, rest / 9, 0);
     digits.checked_mul(POWERS[zeros as usize])?.try_into().ok()
 }
 

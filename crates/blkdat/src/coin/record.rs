@@ -1,6 +1,6 @@
 //! One spent output, as an undo record stores it.
 
-use std::fmt;
+use std::{fmt, hint::select_unpredictable};
 
 use nom::bytes::complete::take;
 
@@ -15,9 +15,8 @@ use crate::{
 /// Stands in place of a whole coin. Nodes write height codes of 32 bits, so never this one.
 const UNKNOWN_COIN: u64 = 1 << 32;
 
-/// The stored length of each kind of shortened script. Other scripts store their length plus six.
-const SHORTENED_LENGTHS: [u8; 6] = [20, 20, 32, 32, 32, 32];
-const VERBATIM: u64 = SHORTENED_LENGTHS.len() as u64;
+/// Script kinds 0 and 1 store a hash, and 2 to 5 a key's x. Others are their length plus this.
+const VERBATIM: u64 = 6;
 
 /// What nodes put in place of a script that is too long to run.
 const OP_RETURN: &[u8] = &[0x6a];
@@ -117,9 +116,8 @@ pub(super) fn coin(input: &[u8], writer: Writer) -> Parsed<'_, Option<Coin<'_>>>
 
     let (rest, size) = small_varint(after_amount)?;
     let script_kind = size.min(VERBATIM) as u8;
-    let shortened = SHORTENED_LENGTHS[usize::from(script_kind.min(5))].into();
-    let len =
-        std::hint::select_unpredictable(size < VERBATIM, shortened, size.wrapping_sub(VERBATIM));
+    let shortened = select_unpredictable(size < 2, 20, 32);
+    let len = select_unpredictable(size < VERBATIM, shortened, size.wrapping_sub(VERBATIM));
     let (rest, script) = take(usize::try_from(len).unwrap_or(usize::MAX))(rest)?;
     Ok((rest, Some(Coin { code, value, script_kind, script })))
 }

@@ -106,3 +106,16 @@ fn only_strict_signatures_in_inputs_show_a_hash_type() {
         assert_eq!(asm(push, true), push[2..]);
     }
 }
+
+#[test]
+fn opcode_names_equal_rust_bitcoins() {
+    for opcode in 0x61..=0xba {
+        let theirs = bitcoin::Opcode::from(opcode).to_string();
+        let expected = match theirs.as_str() {
+            "OP_CLTV" => "OP_CHECKLOCKTIMEVERIFY",
+            "OP_CSV" => "OP_CHECKSEQUENCEVERIFY",
+            name => name,
+        };
+        assert_eq!(asm(&format!("{opcode:02x}"), false), expected);
+    }
+}
