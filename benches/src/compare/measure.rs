@@ -1,0 +1,128 @@
+//! Runs the contenders.
+
+use std::{
+    fs::{self, File},
+    io, mem,
+    os::unix::process::ExitStatusExt,
+    path::PathBuf,
+    process::{Child, Command, ExitStatus, Stdio},
+    time::Instant,
+};
+
+use serde_json::Value;
+
+use crate::{
+    Result,
+    suite::{Answer, Contender, Suite},
+    workshop::{Workshop, empty, expected},
+};
+
+pub struct Measured {
+    pub contender: &'static Contender,
+    /// The median of the runs.
+    pub seconds: f64,
+    /// The most resident bytes in any run.
+    pub memory: u64,
+    /// The length of the chain.
+    pub blocks: u64,
+}
+
+/// Each round runs every contender once, so that a drift in the machine's speed hits all alike.
+pub fn suite(suite: &Suite, workshop: &mut Workshop, runs: usize) -> Result<Vec<Measured>> {
+    let scratch = workshop.path("scratch");
+    empty(&scratch)?;
+    let prepare =
+        |(index, contender)| Job::new(contender, workshop, scratch.join(format!("{index}")));
+    let mut jobs: Vec<_> =
+        suite.contenders.iter().enumerate().map(prepare).collect::<Result<_>>()?;
+    // SAFETY: `sync` takes no arguments. It keeps new chains from being written out during a run.
+    unsafe { libc::sync() };
+
+    for round in 0..=runs {
+        match round {
+            0 => eprintln!("{}: warming up", suite.name),
+            _ => eprintln!("{}: round {round} of {runs}", suite.name),
+        }
+        for job in &mut jobs {
+            let sample = job.run().map_err(|error| format!("{}: {error}", job.contender.name))?;
+            job.samples.extend((round > 0).then_some(sample));
+        }
+    }
+    fs::remove_dir_all(scratch)?;
+    jobs.into_iter().map(Job::summarise).collect()
+}
+
+struct Sample {
+    seconds: f64,
+    memory: u64,
+}
+
+struct Job {
+    contender: &'static Contender,
+    command: Command,
+    expected: Value,
+    scratch: PathBuf,
+    samples: Vec<Sample>,
+}
+
+impl Job {
+    fn new(
+        contender: &'static Contender,
+        workshop: &mut Workshop,
+        scratch: PathBuf,
+    ) -> Result<Self> {
+        let mut command = Command::new(workshop.program(contender.program)?);
+        let chain = workshop.chain(contender.chain)?;
+        empty(&scratch.join("kept"))?;
+        command.stdin(Stdio::null()).args(contender.args.split(' ').map(|arg| match arg {
+            "{chain}" => chain.clone(),
+            "{empty}" => scratch.join("empty"),
+            "{kept}" => scratch.join("kept"),
+            _ => arg.into(),
+        }));
+        Ok(Self { contender, command, expected: expected(&chain)?, scratch, samples: Vec::new() })
+    }
+
+    fn run(&mut self) -> Result<Sample> {
+        empty(&self.scratch.join("empty"))?;
+        let [stdout, stderr] = ["stdout", "stderr"].map(|name| self.scratch.join(name));
+        self.command.stdout(File::create(&stdout)?).stderr(File::create(&stderr)?);
+
+        let start = Instant::now();
+        let (status, memory) = wait(self.command.spawn()?)?;
+        let seconds = start.elapsed().as_secs_f64();
+
+        if !status.success() {
+            return Err(format!("{status}\n{}", fs::read_to_string(stderr)?).into());
+        }
+        let printed = &fs::read_to_string(stdout)?;
+        (self.contender.check)(&Answer { printed, expected: &self.expected })?;
+        Ok(Sample { seconds, memory })
+    }
+
+    fn summarise(mut self) -> Result<Measured> {
+        self.samples.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        let count = self.samples.len();
+        Ok(Measured {
+            contender: self.contender,
+            seconds: self.samples[(count - 1) / 2]
+                .seconds
+                .midpoint(self.samples[count / 2].seconds),
+            memory: self.samples.iter().map(|sample| sample.memory).max().unwrap_or(0),
+            blocks: self.expected["blocks"].as_u64().ok_or("expected.json has no `blocks`")?,
+        })
+    }
+}
+
+/// Waits for a child, and gives its peak resident bytes too.
+fn wait(child: Child) -> io::Result<(ExitStatus, u64)> {
+    const RSS_UNIT: u64 = if cfg!(target_os = "macos") { 1 } else { 1024 };
+    let mut status = 0;
+    // SAFETY: `rusage` holds only integers, for which zero is valid.
+    let mut usage: libc::rusage = unsafe { mem::zeroed() };
+    // SAFETY: both pointers are to live values, and nothing else waits for this child.
+    if unsafe { libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage) } < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    Ok((ExitStatus::from_raw(status), usage.ru_maxrss as u64 * RSS_UNIT))
+}

@@ -1,0 +1,85 @@
+//! The vocabulary that suites are written in.
+
+use serde_json::Value;
+
+use crate::Result;
+
+/// Contenders that are timed in turn, so that their times can be compared.
+pub struct Suite {
+    pub name: &'static str,
+    pub contenders: &'static [Contender],
+}
+
+/// One command on one chain.
+pub struct Contender {
+    /// Unique in its suite.
+    pub name: &'static str,
+    pub program: Program,
+    /// Split at spaces. `{chain}` is the blocks directory, `{empty}` a directory that is emptied
+    /// before each run, and `{kept}` one that holds what the warm-up run left in it.
+    pub args: &'static str,
+    pub chain: Chain,
+    /// Called after every run.
+    pub check: fn(&Answer) -> Result,
+    pub targets: &'static [Target],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Program {
+    Blkdat,
+    Peers,
+    Testkit,
+}
+
+#[derive(Clone, Copy)]
+pub enum Chain {
+    /// 1 GB of full blocks, obfuscated.
+    Large,
+    /// The same without obfuscation.
+    Plain,
+    /// 1 GB of full blocks, stored up to 1,024 heights out of order.
+    Shuffled,
+    /// So many coinbase-only blocks.
+    Tiny(u32),
+}
+
+#[derive(Clone, Copy)]
+pub enum Target {
+    /// At least so many times as fast as another contender.
+    Speed(f64, &'static str),
+    /// At most so many times another contender's time.
+    Time(f64, &'static str),
+    /// No target: the ratio to another contender is shown for scale.
+    Beside(&'static str),
+    /// At most so many seconds.
+    Seconds(f64),
+    /// The most resident memory.
+    Memory { megabytes: u64, bytes_per_block: u64 },
+}
+
+/// What a run printed, and the chain's `expected.json`.
+pub struct Answer<'a> {
+    pub printed: &'a str,
+    pub expected: &'a Value,
+}
+
+impl Answer<'_> {
+    /// A JSON object was printed, and these fields are right.
+    pub fn has_fields(&self, fields: &[&str]) -> Result {
+        let printed: Value = serde_json::from_str(self.printed)?;
+        fields.iter().try_for_each(|field| self.compare(field, &printed[field]))
+    }
+
+    /// This one figure was printed.
+    pub fn is(&self, field: &str) -> Result {
+        self.compare(field, &serde_json::from_str(self.printed)?)
+    }
+
+    fn compare(&self, field: &str, found: &Value) -> Result {
+        match self.expected.get(field) {
+            None => Err(format!("expected.json has no `{field}`").into()),
+            Some(expected) if expected == found => Ok(()),
+            Some(expected) => Err(format!("`{field}` is {found}, and should be {expected}").into()),
+        }
+    }
+}

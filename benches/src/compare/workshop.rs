@@ -1,0 +1,120 @@
+//! Builds programs and generates chains, each when it is first needed.
+
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    env,
+    ffi::OsStr,
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use serde_json::Value;
+
+use crate::{
+    Options, Result,
+    suite::{Chain, Program},
+};
+
+pub struct Workshop<'a> {
+    options: &'a Options,
+    /// Cargo's target directory.
+    target: PathBuf,
+    programs: HashMap<Program, PathBuf>,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(options: &'a Options) -> Result<Self> {
+        let runner = env::current_exe()?;
+        let target = runner.ancestors().nth(2).ok_or("the runner is not in a target directory")?;
+        let given = [(Program::Blkdat, &options.blkdat), (Program::Peers, &options.peers)];
+        let programs =
+            given.into_iter().filter_map(|(program, path)| Some((program, path.clone()?)));
+        Ok(Self { options, target: target.into(), programs: programs.collect() })
+    }
+
+    /// A place for generated files.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.target.join("compare").join(name)
+    }
+
+    pub fn program(&mut self, program: Program) -> Result<PathBuf> {
+        let (package, binary, features) = match program {
+            Program::Blkdat => ("blkdat-cli", "blkdat", ""),
+            Program::Peers => ("blkdat-benches", "peers", "peers"),
+            Program::Testkit => ("blkdat-testkit", "blkdat-testkit", "index"),
+        };
+        if let Entry::Vacant(entry) = self.programs.entry(program) {
+            succeed(
+                Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+                    .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))
+                    .args(["build", "--release", "--package", package, "--bin", binary])
+                    .args(["--features", features, "--target-dir"])
+                    .arg(&self.target),
+            )?;
+            entry.insert(self.target.join("release").join(binary));
+        }
+        Ok(self.programs[&program].clone())
+    }
+
+    pub fn chain(&mut self, chain: Chain) -> Result<PathBuf> {
+        match chain {
+            Chain::Large => self.options.chain.clone().map_or_else(|| self.large("16"), Ok),
+            Chain::Shuffled => {
+                self.options.shuffled_chain.clone().map_or_else(|| self.large("1024"), Ok)
+            }
+            Chain::Plain => {
+                let source = self.chain(Chain::Large)?;
+                let tip = &expected(&source)?["tip"];
+                let name = format!("plain-{:.16}", tip.as_str().ok_or("expected.json has no tip")?);
+                self.generate(&name, &["plain".as_ref(), source.as_ref()], &[])
+            }
+            Chain::Tiny(blocks) => {
+                let blocks = blocks.to_string();
+                self.generate(&format!("tiny-{blocks}"), &["tiny".as_ref()], &[blocks.as_ref()])
+            }
+        }
+    }
+
+    fn large(&mut self, window: &str) -> Result<PathBuf> {
+        let template = self.options.template.as_deref();
+        let shapes = template.and_then(Path::file_stem).unwrap_or("built-in".as_ref());
+        let mut args = ["1000", "1", "--shuffle-window", window].map(OsStr::new).to_vec();
+        args.extend(template.map(Path::as_os_str));
+        self.generate(&format!("large-{}-{window}", shapes.display()), &["large".as_ref()], &args)
+    }
+
+    /// Runs the test kit with the output directory between `before` and `after`.
+    fn generate(&mut self, name: &str, before: &[&OsStr], after: &[&OsStr]) -> Result<PathBuf> {
+        let dir = self.path(name);
+        if !dir.exists() {
+            let mut kit = Command::new(self.program(Program::Testkit)?);
+            eprintln!("generating {}", dir.display());
+            // An interrupted run must not leave what looks like a whole chain.
+            let partial = self.path("partial");
+            empty(&partial)?;
+            succeed(kit.args(before).arg(&partial).args(after))?;
+            fs::rename(partial, &dir)?;
+        }
+        Ok(dir)
+    }
+}
+
+pub fn expected(chain: &Path) -> Result<Value> {
+    let path = chain.join("expected.json");
+    let text = fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))?;
+    Ok(serde_json::from_slice(&text)?)
+}
+
+/// Leaves `dir` existing and empty.
+pub fn empty(dir: &Path) -> Result {
+    if dir.exists() {
+        fs::remove_dir_all(dir)?;
+    }
+    Ok(fs::create_dir_all(dir)?)
+}
+
+fn succeed(command: &mut Command) -> Result {
+    let status = command.status()?;
+    if status.success() { Ok(()) } else { Err(format!("{command:?} ended with {status}").into()) }
+}
