@@ -50,7 +50,9 @@ impl FromIterator<RangeInclusive<u32>> for HeightRanges {
             let mut merged: Vec<(u32, u32)> = Vec::new();
             for (first, last) in ranges {
                 match merged.last_mut() {
-                    Some(open) if (open.0..=open.1.saturating_add(1)).contains(&first) => open.1 = open.1.max(last),
+                    Some(open) if (open.0..=open.1.saturating_add(1)).contains(&first) => {
+                        open.1 = open.1.max(last)
+                    }
                     _ => merged.push((first, last)),
                 }
             }
@@ -142,7 +144,9 @@ impl Coverage {
         ];
         let counted = counted.into_iter().filter(|&(count, ..)| count > 0);
         let mut notes: Vec<_> = counted
-            .map(|(count, noun, rest)| format!("{count} {noun}{}{rest}", if count == 1 { "" } else { "s" }))
+            .map(|(count, noun, rest)| {
+                format!("{count} {noun}{}{rest}", if count == 1 { "" } else { "s" })
+            })
             .collect();
         if let Some((first, last)) = self.first_height.zip(self.tip_height) {
             let holes = self.ranges.missing(first..=last);

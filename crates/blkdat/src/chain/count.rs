@@ -29,11 +29,20 @@ impl Chain {
     pub fn count(&self) -> Result<Count> {
         let add = |a: [u64; 4], b: [u64; 4]| std::array::from_fn(|index| a[index] + b[index]);
         let of = |block: BlockRecord| {
-            [1, block.transaction_count(), block.input_count(), block.output_count()].map(|n| n as u64)
+            [1, block.transaction_count(), block.input_count(), block.output_count()]
+                .map(|n| n as u64)
         };
         let [blocks, transactions, inputs, outputs] =
             self.fold_blocks(|| [0; 4], |sums, block| add(sums, of(block)), add)?;
         let splits = self.splits().len() as u64;
-        Ok(Count { blocks, transactions, inputs, outputs, bytes: self.size(), splits, coverage: self.coverage() })
+        Ok(Count {
+            blocks,
+            transactions,
+            inputs,
+            outputs,
+            bytes: self.size(),
+            splits,
+            coverage: self.coverage(),
+        })
     }
 }

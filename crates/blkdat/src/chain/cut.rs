@@ -31,7 +31,8 @@ impl Chain {
     /// Splits of at most `size` block bytes, or of one block, strictly in reading order. They are
     /// for the threads of one process, which share what they decompress.
     pub fn work_units(&self, size: u64) -> impl ExactSizeIterator<Item = Split> + Send + use<> {
-        Cut::new(self, size.min(self.options().split_size), MOST_BLOCKS_IN_A_UNIT, false).into_splits()
+        Cut::new(self, size.min(self.options().split_size), MOST_BLOCKS_IN_A_UNIT, false)
+            .into_splits()
     }
 
     /// The parts for threads that need no order.
@@ -44,10 +45,12 @@ impl Cut {
     fn new(chain: &Chain, most_bytes: u64, most_blocks: usize, whole_files: bool) -> Self {
         let (plan, ids) = (&chain.plan, &chain.selected);
         let files = plan.files.iter();
-        let stays_whole: Vec<_> =
-            files.map(|file| whole_files && Compression::of(&file.data.entry.path).is_some()).collect();
+        let stays_whole: Vec<_> = files
+            .map(|file| whole_files && Compression::of(&file.data.entry.path).is_some())
+            .collect();
         let record = |position: u32| plan.record(ids[position as usize]);
-        let whole_file = |position: u32| Some(record(position).file).filter(|&file| stays_whole[file as usize]);
+        let whole_file =
+            |position: u32| Some(record(position).file).filter(|&file| stays_whole[file as usize]);
 
         let mut positions: Vec<u32> = (0..ids.len() as u32).collect();
         let is_rearranged = stays_whole.contains(&true);
@@ -60,7 +63,9 @@ impl Cut {
         }
 
         let (mut parts, mut bytes, mut at) = (Vec::<Range<usize>>::new(), 0, 0);
-        for atom in positions.chunk_by(|&a, &b| is_rearranged && whole_file(a).is_some() && whole_file(a) == whole_file(b)) {
+        for atom in positions.chunk_by(|&a, &b| {
+            is_rearranged && whole_file(a).is_some() && whole_file(a) == whole_file(b)
+        }) {
             let size: u64 = atom.iter().map(|&position| u64::from(record(position).size)).sum();
             at += atom.len();
             match parts.last_mut() {

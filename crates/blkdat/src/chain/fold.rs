@@ -32,7 +32,9 @@ impl Chain {
         fold: impl Fn(T, BlockRecord) -> T + Sync,
         merge: impl Fn(T, T) -> T + Sync,
     ) -> Result<T> {
-        let fold = |state, split: Split| split.blocks().try_fold(state, |state, block| Ok(fold(state, block?)));
+        let fold = |state, split: Split| {
+            split.blocks().try_fold(state, |state, block| Ok(fold(state, block?)))
+        };
         self.try_fold_splits("reading", identity, fold, merge)
     }
 
@@ -43,7 +45,9 @@ impl Chain {
         fold: impl Fn(T, RawBlock) -> T + Sync,
         merge: impl Fn(T, T) -> T + Sync,
     ) -> Result<T> {
-        let fold = |state, split: Split| split.raw_blocks().try_fold(state, |state, block| Ok(fold(state, block?)));
+        let fold = |state, split: Split| {
+            split.raw_blocks().try_fold(state, |state, block| Ok(fold(state, block?)))
+        };
         self.try_fold_splits("reading", identity, fold, merge)
     }
 
@@ -60,7 +64,8 @@ impl Chain {
         let cut = self.cut_for_threads();
         // Parts are handed out one by one: blocks differ too much in size to be divided up front.
         in_pool(self.options(), || {
-            cut.parts.iter()
+            cut.parts
+                .iter()
                 .par_bridge()
                 .try_fold(&identity, |state, part| fold(state, cut.split(part.clone())))
                 .try_reduce(&identity, |a, b| Ok(merge(a, b)))

@@ -109,7 +109,11 @@ impl Chain {
             tip_height: ranges.last(),
             tip: tip.map(|id| self.plan.record(id).hash),
             ranges,
-            unknown_height_blocks: self.selected.iter().filter(|&&id| tree.height(id).is_none()).count() as u64,
+            unknown_height_blocks: self
+                .selected
+                .iter()
+                .filter(|&&id| tree.height(id).is_none())
+                .count() as u64,
             left_out: self.plan.left_out.clone(),
         }
     }
@@ -125,7 +129,8 @@ impl Chain {
             return Ok(());
         }
         let Coverage { ranges, unknown_height_blocks, .. } = self.coverage();
-        let absent = ranges.missing(0..=ranges.last().unwrap_or(0) + u32::from(unknown_height_blocks > 0));
+        let absent =
+            ranges.missing(0..=ranges.last().unwrap_or(0) + u32::from(unknown_height_blocks > 0));
         let missing = match absent.is_empty() {
             true => "one unbroken chain and nothing else, which this job needs".into(),
             false => format!("{absent}, and this job needs the whole history"),
@@ -183,13 +188,15 @@ impl Chain {
     /// The blocks that spend something and have not been paired with an undo record.
     #[must_use]
     pub fn lacking_undo(&self) -> Self {
-        let is_paired = |id| self.pairing.as_ref().is_some_and(|pairing| pairing.place(id).is_some());
+        let is_paired =
+            |id| self.pairing.as_ref().is_some_and(|pairing| pairing.place(id).is_some());
         self.select(|id| self.plan.record(id).transaction_count > 1 && !is_paired(id))
     }
 
     /// Whether each block that spends something has an undo file beside its own. This reads nothing.
     pub fn has_undo_files(&self) -> bool {
-        let spending = self.selected.iter().filter(|&&id| self.plan.record(id).transaction_count > 1);
+        let spending =
+            self.selected.iter().filter(|&&id| self.plan.record(id).transaction_count > 1);
         spending.into_iter().all(|&id| self.plan.file_of(id).source.undo.is_some())
     }
 
@@ -205,7 +212,10 @@ impl Chain {
     }
 
     fn select(&self, mut keep: impl FnMut(u32) -> bool) -> Self {
-        Self { selected: self.selected.iter().copied().filter(|&id| keep(id)).collect(), ..self.clone() }
+        Self {
+            selected: self.selected.iter().copied().filter(|&id| keep(id)).collect(),
+            ..self.clone()
+        }
     }
 }
 

@@ -36,16 +36,29 @@ impl Options {
         chain.checked(needs_every_height)
     }
 
-    fn survey_unchecked(&self, sources: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Chain> {
-        if let Some((from, to)) = self.from_height.zip(self.to_height).filter(|(from, to)| from > to) {
+    fn survey_unchecked(
+        &self,
+        sources: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<Chain> {
+        if let Some((from, to)) =
+            self.from_height.zip(self.to_height).filter(|(from, to)| from > to)
+        {
             let reason = format!("it is above to_height, {to}");
-            return Err(Error::InvalidOption { name: "from_height", value: from.to_string(), reason });
+            return Err(Error::InvalidOption {
+                name: "from_height",
+                value: from.to_string(),
+                reason,
+            });
         }
-        let sources: Vec<String> = sources.into_iter().map(|path| text(path.as_ref())).collect::<Result<_>>()?;
+        let sources: Vec<String> =
+            sources.into_iter().map(|path| text(path.as_ref())).collect::<Result<_>>()?;
         let (plan, mut order, open) = plan(&sources, self)?;
         if self.all_blocks {
             let is_block = |&id: &u32| {
-                matches!(plan.tree.role(id), Role::Best | Role::Stale | Role::Unconnected | Role::Repeated)
+                matches!(
+                    plan.tree.role(id),
+                    Role::Best | Role::Stale | Role::Unconnected | Role::Repeated
+                )
             };
             order = (0..plan.records.len() as u32).filter(is_block).collect();
         }
@@ -73,7 +86,10 @@ impl Options {
 }
 
 fn text(path: &Path) -> Result<String> {
-    let not_text = || Error::BadSource { path: path.display().to_string(), cause: "the path is not UTF-8".into() };
+    let not_text = || Error::BadSource {
+        path: path.display().to_string(),
+        cause: "the path is not UTF-8".into(),
+    };
     path.to_str().map(String::from).ok_or_else(not_text)
 }
 
@@ -99,7 +115,9 @@ impl Chain {
     /// Given both bounds, every height between them must be there; given one, that height.
     fn checked(self, needs_every_height: bool) -> Result<Self> {
         let options = self.options();
-        if let Some((from, to)) = options.from_height.or(options.to_height).zip(options.to_height.or(options.from_height)) {
+        if let Some((from, to)) =
+            options.from_height.or(options.to_height).zip(options.to_height.or(options.from_height))
+        {
             let missing = self.known_heights().missing(from..=to);
             if self.is_empty() || (needs_every_height && !missing.is_empty()) {
                 let present = self.unselected().known_heights();

@@ -38,14 +38,16 @@ fn connected_tips(plan: &Plan, undo: &UndoFiles<'_>) -> Result<BestChain> {
         ids.sort_by_key(|&id| (tree.island_index(id), Reverse(tree.work(id))));
         ids
     });
-    let mut islands: Vec<_> = tree.islands.iter().filter_map(|island| Some((island, island.heaviest?))).collect();
+    let mut islands: Vec<_> =
+        tree.islands.iter().filter_map(|island| Some((island, island.heaviest?))).collect();
     islands.sort_by_key(|&(_, heaviest)| Reverse(tree.height(heaviest)));
 
     let mut best = BestChain { branches: Vec::new(), unconnected: Vec::new() };
     // For each network, the height below which the node has evidently connected blocks.
     let mut connected_below = vec![0; plan.networks.len()];
     for (island, heaviest) in islands {
-        let is_below = tree.height(heaviest).is_some_and(|top| top < connected_below[island.network]);
+        let is_below =
+            tree.height(heaviest).is_some_and(|top| top < connected_below[island.network]);
         let mut tip = Some(heaviest);
         if !is_below && !undo.was_connected(heaviest)? {
             let index = tree.island_index(heaviest);
@@ -62,7 +64,11 @@ fn connected_tips(plan: &Plan, undo: &UndoFiles<'_>) -> Result<BestChain> {
         if let Some(tip) = tip {
             let below = &mut connected_below[island.network];
             *below = island.first_height.unwrap_or(0).max(*below);
-            best.branches.push(Branch { network: island.network, first_height: island.first_height, tip });
+            best.branches.push(Branch {
+                network: island.network,
+                first_height: island.first_height,
+                tip,
+            });
         }
     }
     Ok(best)
@@ -77,7 +83,8 @@ fn settle_overlaps(plan: &Plan, branches: &mut Vec<Branch>) {
         let Some(first) = branch.first_height else { return true };
         let last = |branch: &Branch| first + tree.depth(branch.tip);
         let heights = (branch.network, 0)..=(branch.network, last(branch));
-        let mut rivals = taken.range(heights).rev().take_while(|&(_, &rival_last)| rival_last >= first);
+        let mut rivals =
+            taken.range(heights).rev().take_while(|&(_, &rival_last)| rival_last >= first);
         if first == 0 {
             // The start of the chain cannot have lost: it ends below the first block that did.
             if let Some((&(_, rival_first), _)) = rivals.last() {

@@ -49,7 +49,9 @@ pub(super) fn left_out(plan: &Plan, best: &BestChain) -> LeftOut {
             Role::Unconnected => left_out.unconnected_blocks += 1,
             Role::Repeated => left_out.duplicate_blocks += 1,
             Role::OtherNetwork if is_sound => left_out.other_network_blocks += 1,
-            Role::Damaged if is_sound => left_out.skipped_bytes += FRAME_SIZE + u64::from(record.size),
+            Role::Damaged if is_sound => {
+                left_out.skipped_bytes += FRAME_SIZE + u64::from(record.size)
+            }
             _ => {}
         }
     }
@@ -84,12 +86,20 @@ fn holes(plan: &Plan, best: &BestChain) -> Vec<Hole> {
         }
         // Blocks of unknown height are from before BIP34: after the start, before the rest.
         let mut branches = branches.to_vec();
-        branches.sort_by_key(|branch| (branch.first_height.unwrap_or(1), branch.first_height.is_none()));
+        branches.sort_by_key(|branch| {
+            (branch.first_height.unwrap_or(1), branch.first_height.is_none())
+        });
         holes.extend(branches.array_windows().map(|[lower, upper]| {
             let first_missing = plan.tree.height(lower.tip).map(|top| top + 1);
-            let missing = upper.first_height.zip(first_missing).map(|(to, from)| to.saturating_sub(from));
+            let missing =
+                upper.first_height.zip(first_missing).map(|(to, from)| to.saturating_sub(from));
             let missing = missing.unwrap_or(1).max(1);
-            Hole { above: root(upper.tip), below: first_missing.and(Some(lower.tip)), first_missing, missing }
+            Hole {
+                above: root(upper.tip),
+                below: first_missing.and(Some(lower.tip)),
+                first_missing,
+                missing,
+            }
         }));
     }
     holes
@@ -106,7 +116,9 @@ fn missing_files(plan: &Plan, best: &BestChain, holes: &[Hole]) -> Vec<Loss> {
 
     let mut losses = Vec::new();
     for (directory, files) in directories {
-        for (before, ((&low, _), (&high, next))) in (1..).zip(files.iter().zip(files.iter().skip(1))) {
+        for (before, ((&low, _), (&high, next))) in
+            (1..).zip(files.iter().zip(files.iter().skip(1)))
+        {
             let was_pruned = !has_genesis(best) && before <= FILES_SPARED_BY_PRUNING;
             // Other sources can fill in for a file.
             let is_unbroken = holes.is_empty() && last_tip >= next.records.start;
@@ -119,7 +131,8 @@ fn missing_files(plan: &Plan, best: &BestChain, holes: &[Hole]) -> Vec<Loss> {
                 offset: 0,
                 height: hole.and_then(|hole| hole.first_missing),
             };
-            let cause = format!("the file is missing; the next is {}", file_name(&next.data.entry.path));
+            let cause =
+                format!("the file is missing; the next is {}", file_name(&next.data.entry.path));
             losses.push(Loss { location, cause });
         }
     }
@@ -141,7 +154,10 @@ fn damaged_ancestors(plan: &Plan, best: &BestChain) -> Vec<Loss> {
                 JunkKind::Record(cause) => cause,
                 _ => "the record's magic or length is damaged",
             };
-            Loss { location: plan.location(id), cause: format!("{cause}, and there is no intact copy") }
+            Loss {
+                location: plan.location(id),
+                cause: format!("{cause}, and there is no intact copy"),
+            }
         })
         .collect();
     losses.reverse();
@@ -161,8 +177,10 @@ fn junk_beside_holes(plan: &Plan, best: &BestChain, holes: &[Hole]) -> Vec<Loss>
     let mut losses = BTreeMap::new();
     for hole in holes {
         let near = |id: u32| {
-            let start = suspects.partition_point(|suspect| suspect.position < id.saturating_sub(reach));
-            let near = suspects[start..].iter().take_while(move |suspect| suspect.position <= id + reach);
+            let start =
+                suspects.partition_point(|suspect| suspect.position < id.saturating_sub(reach));
+            let near =
+                suspects[start..].iter().take_while(move |suspect| suspect.position <= id + reach);
             near.map(move |suspect| (suspect.position.abs_diff(id), suspect))
         };
         let candidates = hole.below.into_iter().chain([hole.above]).flat_map(near);
@@ -183,7 +201,8 @@ fn suspects(plan: &Plan, has_genesis: bool) -> Vec<Suspect<'_>> {
         let is_continued = file.source.number.zip(next).is_some_and(|(own, next)| own < next);
         let records = &plan.records[file.records.start as usize..file.records.end as usize];
         let mut suspect = |offset, cause: &str, capacity| {
-            let position = file.records.start + records.partition_point(|record| record.offset < offset) as u32;
+            let position = file.records.start
+                + records.partition_point(|record| record.offset < offset) as u32;
             suspects.push(Suspect { position, file, offset, cause: cause.into(), capacity });
         };
 
@@ -192,7 +211,11 @@ fn suspects(plan: &Plan, has_genesis: bool) -> Vec<Suspect<'_>> {
         }
         for id in file.records.clone().filter(|&id| plan.tree.role(id) == Role::Damaged) {
             if plan.record(id).state == RecordState::LacksWork {
-                suspect(plan.record(id).offset, "the header is damaged: it lacks proof of work", u64::MAX);
+                suspect(
+                    plan.record(id).offset,
+                    "the header is damaged: it lacks proof of work",
+                    u64::MAX,
+                );
             }
         }
         for junk in file.junk.iter().filter(|_| file.fault.is_none()) {
@@ -210,7 +233,9 @@ fn suspects(plan: &Plan, has_genesis: bool) -> Vec<Suspect<'_>> {
                 JunkKind::Zeros if junk.is_tail && !has_genesis => {}
                 JunkKind::Zeros => suspect(junk.offset, &zeros(junk), junk.size / SMALLEST_BLOCK),
                 _ if junk.size < SMALLEST_RECORD && !junk.is_tail => {}
-                JunkKind::Bytes => suspect(junk.offset, &format!("{} bytes are damaged", junk.size), u64::MAX),
+                JunkKind::Bytes => {
+                    suspect(junk.offset, &format!("{} bytes are damaged", junk.size), u64::MAX)
+                }
                 JunkKind::Record(cause) => suspect(junk.offset, cause, u64::MAX),
             }
         }
@@ -220,7 +245,8 @@ fn suspects(plan: &Plan, has_genesis: bool) -> Vec<Suspect<'_>> {
 
 /// A node's first file starts with the genesis block, so nothing explains zeros there.
 fn erased_start(plan: &Plan, best: &BestChain) -> Option<Loss> {
-    let file = plan.files.first().filter(|file| file.source.number == Some(0) && !has_genesis(best))?;
+    let file =
+        plan.files.first().filter(|file| file.source.number == Some(0) && !has_genesis(best))?;
     let junk = file.junk.first().filter(|junk| junk.offset == 0 && junk.size >= SMALLEST_BLOCK)?;
     match &junk.kind {
         JunkKind::Zeros => Some(file.loss(0, Some(0), zeros(junk))),

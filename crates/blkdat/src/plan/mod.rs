@@ -119,7 +119,11 @@ fn scan_files(
         }
         planned.push(PlannedFile {
             source: source.clone(),
-            data: DataFile { entry: source.entry.clone(), key: scan.key, undo: source.undo.as_ref().map(|undo| undo.path.clone()) },
+            data: DataFile {
+                entry: source.entry.clone(),
+                key: scan.key,
+                undo: source.undo.as_ref().map(|undo| undo.path.clone()),
+            },
             records: start..records.len() as u32,
             magics,
             junk: scan.junk,
@@ -193,7 +197,9 @@ impl Plan {
             let damage = check_block(&block, format_of(self.network_of(id))).err();
             Ok(damage.map(|_| self.record(id).file))
         };
-        in_pool(options, || read.par_iter().map(damaged_file).filter_map(Result::transpose).collect())?
+        in_pool(options, || {
+            read.par_iter().map(damaged_file).filter_map(Result::transpose).collect()
+        })?
     }
 
     /// The error for a block above `max_block_size`.
@@ -201,7 +207,11 @@ impl Plan {
         let size = self.record(id).size;
         let limit = options.max_block_size;
         let limit = limit.unwrap_or_else(|| crate::scan::size_limit_of(self.network_of(id)));
-        (u64::from(size) > limit).then(|| Error::TooLarge { location: self.location(id), size, limit })
+        (u64::from(size) > limit).then(|| Error::TooLarge {
+            location: self.location(id),
+            size,
+            limit,
+        })
     }
 
     /// A path that stands for the source in messages.

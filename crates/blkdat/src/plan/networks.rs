@@ -60,7 +60,9 @@ fn network_of(plan: &Plan, rules: &Rules, magic: Magic) -> Option<Network> {
     let mut records = plan.sound_records().map(|(_, record)| record);
     let genesis = records.find(|record| record.parent == BlockHash::ZERO && record.magic == magic);
     let shown = genesis.and_then(|genesis| Network::from_genesis(genesis.hash));
-    let fits = |shown: &Network| shown.magic() == magic || (assumed.is_none() && *shown == Network::Signet);
+    let fits = |shown: &Network| {
+        shown.magic() == magic || (assumed.is_none() && *shown == Network::Signet)
+    };
     shown.filter(fits).or(assumed)
 }
 
@@ -78,7 +80,9 @@ fn no_blocks(plan: &Plan) -> Error {
     let explained = plan.files.iter().find_map(|file| {
         let in_junk = file.junk.iter().find_map(|junk| match &junk.kind {
             JunkKind::Record(cause) => Some(format!("at offset {}, {cause}", junk.offset)),
-            JunkKind::Bytes if file.fault.is_none() => Some("the file is truncated or damaged".into()),
+            JunkKind::Bytes if file.fault.is_none() => {
+                Some("the file is truncated or damaged".into())
+            }
             _ => None,
         });
         let cause = in_junk.or_else(|| file.fault.as_ref().map(|(_, cause)| cause.clone()))?;
@@ -87,4 +91,3 @@ fn no_blocks(plan: &Plan) -> Error {
     let cause = "its block files are empty or hold only zeros".into();
     explained.unwrap_or_else(|| Error::NoBlocks { path: plan.whole_source(), cause })
 }
-

@@ -71,18 +71,21 @@ pub(crate) struct Tree {
 
 impl Tree {
     pub fn link(records: &[Record], networks: &[(Magic, Option<Network>)]) -> Self {
-        let node = Node { parent: NONE, island: NONE, depth: 0, role: Role::OtherNetwork, children: 0 };
+        let node =
+            Node { parent: NONE, island: NONE, depth: 0, role: Role::OtherNetwork, children: 0 };
         let mut tree = Self { nodes: vec![node; records.len()], ..Self::default() };
         tree.find_parents(records, networks);
         let trusts_work = tree.distrust_garbled_headers(records);
         tree.grow_islands(records, networks, trusts_work);
         for index in 0..tree.islands.len() {
             let network = networks[tree.islands[index].network].1;
-            tree.islands[index].first_height = tree.first_height(&tree.islands[index], records, network);
+            tree.islands[index].first_height =
+                tree.first_height(&tree.islands[index], records, network);
         }
         for (&original, copies) in &tree.copies {
             for &copy in copies {
-                tree.nodes[copy as usize] = Node { role: Role::Repeated, ..tree.nodes[original as usize] };
+                tree.nodes[copy as usize] =
+                    Node { role: Role::Repeated, ..tree.nodes[original as usize] };
                 tree.work[copy as usize] = tree.work[original as usize];
             }
         }
@@ -103,7 +106,8 @@ impl Tree {
         for damaged in [false, true] {
             for (id, record) in (0..).zip(records) {
                 // The magic of a damaged record may be what is damaged.
-                let is_foreign = !is_read(record) && (!damaged || Network::from_magic(record.magic).is_some());
+                let is_foreign =
+                    !is_read(record) && (!damaged || Network::from_magic(record.magic).is_some());
                 if damaged != (record.state == RecordState::Damaged) || is_foreign {
                     continue;
                 }
@@ -112,7 +116,8 @@ impl Tree {
                     other.hash == record.hash && (damaged || other.magic == record.magic)
                 };
                 let rehash = |&other: &u32| slot(&records[other as usize].hash);
-                self.nodes[id as usize].role = match by_hash.entry(slot(&record.hash), same, rehash) {
+                self.nodes[id as usize].role = match by_hash.entry(slot(&record.hash), same, rehash)
+                {
                     Entry::Vacant(entry) => {
                         entry.insert(id);
                         if damaged { Role::Damaged } else { Role::Stale }
@@ -160,7 +165,12 @@ impl Tree {
         were_mined
     }
 
-    fn grow_islands(&mut self, records: &[Record], networks: &[(Magic, Option<Network>)], trusts_work: bool) {
+    fn grow_islands(
+        &mut self,
+        records: &[Record],
+        networks: &[(Magic, Option<Network>)],
+        trusts_work: bool,
+    ) {
         self.work = vec![0; records.len()];
         let (mut by_absent_parent, mut path) = (HashMap::new(), Vec::new());
         let mut last_work = (0, work(0));
@@ -174,15 +184,22 @@ impl Tree {
                 if last_work.0 != record.bits {
                     last_work = (record.bits, work(record.bits));
                 }
-                let own = if trusts_work && record.state == RecordState::LacksWork { 1 } else { last_work.1 };
+                let own = if trusts_work && record.state == RecordState::LacksWork {
+                    1
+                } else {
+                    last_work.1
+                };
                 let (island, depth, work) = match self.nodes.get(parent as usize) {
                     Some(node) => (node.island, node.depth + 1, self.work[parent as usize] + own),
                     None => {
                         let magic = records[id as usize].magic;
-                        let network = networks.iter().position(|known| known.0 == magic).unwrap_or(0);
+                        let network =
+                            networks.iter().position(|known| known.0 == magic).unwrap_or(0);
                         let count = self.islands.len() as u32;
-                        let index = *by_absent_parent.entry((network, record.parent)).or_insert(count);
-                        self.islands.extend((index == count).then(|| Island::new(network, record.parent)));
+                        let index =
+                            *by_absent_parent.entry((network, record.parent)).or_insert(count);
+                        self.islands
+                            .extend((index == count).then(|| Island::new(network, record.parent)));
                         let roots = &mut self.islands[index as usize].roots;
                         *roots = roots.saturating_add(1);
                         (index, 0, own)
@@ -198,7 +215,12 @@ impl Tree {
         }
     }
 
-    fn first_height(&self, island: &Island, records: &[Record], network: Option<Network>) -> Option<u32> {
+    fn first_height(
+        &self,
+        island: &Island,
+        records: &[Record],
+        network: Option<Network>,
+    ) -> Option<u32> {
         if island.has_genesis {
             return Some(0);
         }
@@ -257,7 +279,9 @@ impl Tree {
 
     /// `None` for a record that is no block, and that no block builds on.
     pub fn island_index(&self, id: u32) -> Option<usize> {
-        Some(self.nodes[id as usize].island).filter(|&island| island != NONE).map(|island| island as usize)
+        Some(self.nodes[id as usize].island)
+            .filter(|&island| island != NONE)
+            .map(|island| island as usize)
     }
 
     pub fn island(&self, id: u32) -> Option<&Island> {

@@ -50,7 +50,11 @@ pub(crate) fn fetch_one(extent: Extent<'_>, open: &OpenFiles, options: &Options)
 }
 
 /// The decoded bytes of each extent. Extents that lie close together are read at once.
-pub(crate) fn fetch(extents: &[Extent<'_>], open: &OpenFiles, options: &Options) -> Result<Vec<Bytes>> {
+pub(crate) fn fetch(
+    extents: &[Extent<'_>],
+    open: &OpenFiles,
+    options: &Options,
+) -> Result<Vec<Bytes>> {
     let mut sorted: Vec<_> = extents.iter().copied().enumerate().collect();
     sorted.sort_unstable_by_key(|(_, extent)| (std::ptr::from_ref(extent.file), extent.offset));
     let mut fetched = vec![Bytes::new(); extents.len()];
@@ -87,11 +91,15 @@ fn fetch_from(
         return Ok(());
     }
 
-    let (runs, positions) = runs(wanted, if map.is_some() { 0 } else { file.file.read_sizes().gap });
+    let (runs, positions) =
+        runs(wanted, if map.is_some() { 0 } else { file.file.read_sizes().gap });
     let buffer = with_buffer(runs.last().map_or(0, |run| run.at + run.size), |mut rest| {
         let mut reads = Vec::with_capacity(runs.len());
         for run in &runs {
-            reads.push((run.offset, rest.split_off_mut(..run.size).expect("the runs fill the buffer")));
+            reads.push((
+                run.offset,
+                rest.split_off_mut(..run.size).expect("the runs fill the buffer"),
+            ));
         }
         match map {
             Some(map) => reads.iter_mut().for_each(|(offset, bytes)| {

@@ -53,7 +53,12 @@ pub struct RawBlock {
 }
 
 impl RawBlock {
-    pub(super) fn new(split: Split, position: usize, record: Bytes, undo_record: Option<Bytes>) -> Result<Self> {
+    pub(super) fn new(
+        split: Split,
+        position: usize,
+        record: Bytes,
+        undo_record: Option<Bytes>,
+    ) -> Result<Self> {
         let block = Self { split, position, record, undo_record };
         let BlockInfo { magic, size, hash, .. } = *block.info();
         let is_as_planned = block.record[..4] == magic.0
@@ -95,7 +100,11 @@ impl RawBlock {
 
     /// The block's file, offset and height.
     pub fn location(&self) -> Location {
-        Location { file: self.file().into(), offset: self.info().offset, height: self.info().height }
+        Location {
+            file: self.file().into(),
+            offset: self.info().offset,
+            height: self.info().height,
+        }
     }
 
     /// The undo file beside the block's file, if there is one.
@@ -171,7 +180,14 @@ impl BlockRecord {
         let undo = match (stored, &shared.derived) {
             (Some((place, record)), _) => {
                 let file = &shared.contents.files[place.file as usize];
-                Some(undo::confirm(self, file, place, record, &shared.open, &shared.contents.options)?)
+                Some(undo::confirm(
+                    self,
+                    file,
+                    place,
+                    record,
+                    &shared.open,
+                    &shared.contents.options,
+                )?)
             }
             (None, Some(derived)) if self.transaction_count() > 1 => derived.undo_of(self)?,
             (None, _) => None,

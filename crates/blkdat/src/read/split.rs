@@ -76,7 +76,11 @@ impl Split {
         };
         let entries = ids.iter().map(entry).collect();
         let contents = Contents { options: chain.options().clone(), files, entries };
-        Self(Arc::new(Shared { contents, open: chain.open.clone(), derived: chain.derived.clone() }))
+        Self(Arc::new(Shared {
+            contents,
+            open: chain.open.clone(),
+            derived: chain.derived.clone(),
+        }))
     }
 
     /// The blocks, undecoded.

@@ -28,7 +28,10 @@ const EFFORT_PER_HOP: u64 = 16;
 enum Verdict {
     Sound(Record),
     /// A credible frame, which claims the bytes up to `end`.
-    Damaged { end: u64, cause: String },
+    Damaged {
+        end: u64,
+        cause: String,
+    },
     NoFrame,
 }
 
@@ -113,17 +116,22 @@ impl<'a> Scanner<'a> {
 
         let network = self.rules.network_of(magic);
         let checked = match self.read_opening(at, magic, size, network)? {
-            Ok((record, true)) if !suspect && !self.rules.thorough && self.ends_well(end)? => Ok(record),
+            Ok((record, true)) if !suspect && !self.rules.thorough && self.ends_well(end)? => {
+                Ok(record)
+            }
             Ok((record, _)) => self.check(body, size, network)?.map(|()| record),
             Err(damage) => Err(damage),
         };
         Ok(match checked {
             Ok(record) => Verdict::Sound(record),
             Err(_) if u64::from(size) > self.size_limit(network) => Verdict::NoFrame,
-            Err(_) if self.window.is_unwritten(end - SUSPECT_ZEROS, end)? => {
-                Verdict::Damaged { end, cause: "the record is damaged: it ends in zeros, as after a crash".into() }
+            Err(_) if self.window.is_unwritten(end - SUSPECT_ZEROS, end)? => Verdict::Damaged {
+                end,
+                cause: "the record is damaged: it ends in zeros, as after a crash".into(),
+            },
+            Err(damage) => {
+                Verdict::Damaged { end, cause: format!("the record is damaged: {damage}") }
             }
-            Err(damage) => Verdict::Damaged { end, cause: format!("the record is damaged: {damage}") },
         })
     }
 
@@ -199,7 +207,12 @@ impl<'a> Scanner<'a> {
         Ok(end == self.window.size || next.is_some_and(|(magic, _)| self.magics.contains(&magic)))
     }
 
-    fn check(&mut self, body: u64, size: u32, network: Option<Network>) -> Result<Result<(), Damage>> {
+    fn check(
+        &mut self,
+        body: u64,
+        size: u32,
+        network: Option<Network>,
+    ) -> Result<Result<(), Damage>> {
         let limit = self.size_limit(network);
         let wanted = limit.min(size.into());
         let checked = check_block(self.window.decoded(body, wanted)?, format_of(network));
@@ -216,7 +229,8 @@ impl<'a> Scanner<'a> {
 
     fn next_frame(&mut self, mut from: u64, to: u64) -> Result<Option<u64>> {
         while let Some(at) = self.window.find_magic(from, to, &self.magics)? {
-            if self.window.frame(at)?.is_some_and(|(magic, size)| self.is_credible(at, magic, size)) {
+            if self.window.frame(at)?.is_some_and(|(magic, size)| self.is_credible(at, magic, size))
+            {
                 return Ok(Some(at));
             }
             from = at + 1;
@@ -245,7 +259,8 @@ impl<'a> Scanner<'a> {
             self.spend(at, EFFORT_PER_HOP)?;
             path.push(at);
             let frame = self.window.frame(at)?;
-            let Some((_, size)) = frame.filter(|&(magic, size)| self.is_credible(at, magic, size)) else {
+            let Some((_, size)) = frame.filter(|&(magic, size)| self.is_credible(at, magic, size))
+            else {
                 break;
             };
             let next = at + FRAME_SIZE + u64::from(size);
@@ -269,10 +284,11 @@ impl<'a> Scanner<'a> {
     }
 
     fn spend(&mut self, at: u64, effort: u64) -> Result<()> {
-        self.effort_left = self.effort_left.checked_sub(effort).ok_or_else(|| Error::BadSource {
-            path: self.file.path.clone(),
-            cause: format!("too many false records around offset {at}; this is not block data"),
-        })?;
+        self.effort_left =
+            self.effort_left.checked_sub(effort).ok_or_else(|| Error::BadSource {
+                path: self.file.path.clone(),
+                cause: format!("too many false records around offset {at}; this is not block data"),
+            })?;
         Ok(())
     }
 
@@ -280,7 +296,8 @@ impl<'a> Scanner<'a> {
         let size = end - offset;
         if kind != JunkKind::Zeros && size >= FRAME_SIZE + Header::SIZE as u64 {
             let frame = self.window.frame(offset)?;
-            let header = self.window.decoded(offset + FRAME_SIZE, Header::SIZE as u64)?.first_chunk();
+            let header =
+                self.window.decoded(offset + FRAME_SIZE, Header::SIZE as u64)?.first_chunk();
             if let (Some((magic, size)), Some(header)) = (frame, header) {
                 self.scan.records.push(record(Header::new(header), offset, magic, size));
             }

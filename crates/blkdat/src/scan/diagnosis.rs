@@ -27,9 +27,12 @@ pub(super) fn diagnose(
     let stored = window.stored(0, 4)?;
     let compressed = SIGNATURES.iter().find(|(signature, _)| stored.starts_with(signature));
     Ok(Some(match (compressed, shows_key, key) {
-        (Some((_, extension)), ..) => format!("the file is compressed; add {extension} to its name"),
+        (Some((_, extension)), ..) => {
+            format!("the file is compressed; add {extension} to its name")
+        }
         (_, true, None) => {
-            "the file is obfuscated and its key is missing; copy the node's xor.dat beside it".into()
+            "the file is obfuscated and its key is missing; copy the node's xor.dat beside it"
+                .into()
         }
         (_, true, Some(_)) => "the file is obfuscated with another key than that in xor.dat".into(),
         _ => format!(

@@ -114,7 +114,8 @@ impl Rules {
 
     pub fn network_of(&self, magic: Magic) -> Option<Network> {
         let usual = Network::from_magic(magic);
-        let applies = |named: &Network| named.magic() == magic || usual.is_none() || self.magics == [magic];
+        let applies =
+            |named: &Network| named.magic() == magic || usual.is_none() || self.magics == [magic];
         self.network.filter(applies).or(usual)
     }
 

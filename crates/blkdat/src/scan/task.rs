@@ -19,9 +19,11 @@ pub(crate) fn scan_blocks(
     if let Some(scan) = cache.as_ref().and_then(CacheEntry::load) {
         return Ok(scan);
     }
-    let scan = Scanner::scan(&*open.get(&file.entry, options)?, file.key, rules, &options.progress)?;
+    let scan =
+        Scanner::scan(&*open.get(&file.entry, options)?, file.key, rules, &options.progress)?;
     // A node trims a file when it has finished it. One with a tail may still grow.
-    let may_grow = Compression::of(&file.entry.path).is_none() && scan.junk.iter().any(|junk| junk.is_tail);
+    let may_grow =
+        Compression::of(&file.entry.path).is_none() && scan.junk.iter().any(|junk| junk.is_tail);
     if let Some(cache) = cache.filter(|_| !may_grow) {
         cache.save(&encode(&scan));
     }

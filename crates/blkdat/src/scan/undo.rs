@@ -72,7 +72,9 @@ pub(super) fn scan(
         at = if leads_on { end } else { at + 1 };
     }
     if !has_frames && window.data_end >= FRAME_SIZE {
-        return Err(bad("it holds no undo record: it is damaged, or has another key than its block file"));
+        return Err(bad(
+            "it holds no undo record: it is damaged, or has another key than its block file",
+        ));
     }
     Ok(UndoScan { key: window.key, records })
 }

@@ -79,7 +79,8 @@ impl<'a> Window<'a> {
         let end = self.start + self.stored.len() as u64;
         if at < self.start || at + size > end {
             let runs_on = (self.start..=end + self.sizes.gap).contains(&at);
-            self.next_read = if runs_on { (self.next_read * 4).min(self.sizes.buffer) } else { FIRST_READ };
+            self.next_read =
+                if runs_on { (self.next_read * 4).min(self.sizes.buffer) } else { FIRST_READ };
             self.fill(at, size.max(self.next_read).min(self.size - at))?;
         }
         Ok(&self.stored[(at - self.start) as usize..][..size as usize])
@@ -101,7 +102,9 @@ impl<'a> Window<'a> {
     /// The magic and length at an offset, if the file has eight bytes there.
     pub fn frame(&mut self, at: u64) -> Result<Option<(Magic, u32)>> {
         Ok(match *self.decoded(at, FRAME_SIZE)? {
-            [a, b, c, d, e, f, g, h] => Some((Magic([a, b, c, d]), u32::from_le_bytes([e, f, g, h]))),
+            [a, b, c, d, e, f, g, h] => {
+                Some((Magic([a, b, c, d]), u32::from_le_bytes([e, f, g, h])))
+            }
             _ => None,
         })
     }

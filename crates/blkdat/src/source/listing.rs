@@ -7,12 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    OpenFiles, XorKey, expand_glob,
-    names::Name,
-    parent,
-    paths::join,
-};
+use super::{OpenFiles, XorKey, expand_glob, names::Name, parent, paths::join};
 use crate::{Error, Network, Options, Result, StoreEntry};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,7 +89,8 @@ impl Lister<'_> {
             }
         }
 
-        let mut places = Vec::from(Network::ALL.map(|network| blocks_of(network.params().subfolder)));
+        let mut places =
+            Vec::from(Network::ALL.map(|network| blocks_of(network.params().subfolder)));
         places.sort();
         places.dedup();
         let mut found = Vec::new();

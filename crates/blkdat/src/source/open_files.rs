@@ -72,7 +72,9 @@ impl OpenFiles {
     fn slot(&self, path: &str) -> Slot {
         let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
         let known = recent.iter().position(|(open, _)| open == path);
-        let (path, slot) = known.and_then(|at| recent.remove(at)).unwrap_or_else(|| (path.into(), Slot::default()));
+        let (path, slot) = known
+            .and_then(|at| recent.remove(at))
+            .unwrap_or_else(|| (path.into(), Slot::default()));
         recent.push_front((path, slot.clone()));
         let evicted = (recent.len() > self.capacity).then(|| recent.pop_back());
         // Unmapping a file takes milliseconds, which other threads should not wait for.

@@ -62,7 +62,8 @@ pub fn expand_glob(store: &dyn Store, pattern: &str) -> Result<Vec<StoreEntry>> 
         while let Some(directory) = directories.pop() {
             let entries = store.list(&directory.path).map_err(Error::io(&directory.path))?;
             let entries = entries.into_iter();
-            let entries = entries.filter(|entry| part.matches_with(file_name(&entry.path), options));
+            let entries =
+                entries.filter(|entry| part.matches_with(file_name(&entry.path), options));
             if recursive {
                 directories.extend(entries.filter(|entry| entry.is_dir));
                 matches.push(directory);

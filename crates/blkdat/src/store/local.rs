@@ -31,7 +31,9 @@ impl Store for LocalStore {
         use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
         match fs::metadata(path) {
             Ok(metadata) => Ok(Some(entry(path.into(), Some(metadata)))),
-            Err(error) if matches!(error.kind(), NotFound | NotADirectory | InvalidFilename) => Ok(None),
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory | InvalidFilename) => {
+                Ok(None)
+            }
             Err(error) => Err(error),
         }
     }

@@ -5,8 +5,8 @@ mod local;
 use std::{fmt::Debug, io};
 
 use bytes::Bytes;
-pub use local::LocalStore;
 pub(crate) use local::LocalFile;
+pub use local::LocalStore;
 use serde::{Deserialize, Serialize};
 
 /// A read-only tree of files, named by paths or URLs with `/` between their parts.

@@ -39,13 +39,19 @@ impl UndoFile {
         let mut records: Vec<_> = empty.extract_if(.., spends).collect();
         empty.sort_unstable_by_key(|record| u64::from_be_bytes(record.checksum));
         records.sort_by_key(|record| record.transaction_count);
-        Ok(Self { data: DataFile { entry: entry.clone(), key: scan.key, undo: None }, empty, records })
+        Ok(Self {
+            data: DataFile { entry: entry.clone(), key: scan.key, undo: None },
+            empty,
+            records,
+        })
     }
 
     /// The records with a payload, of blocks with this many transactions.
     pub fn with_count(&self, transaction_count: u32) -> &[UndoRecord] {
-        let start = self.records.partition_point(|record| record.transaction_count < transaction_count);
-        let end = self.records.partition_point(|record| record.transaction_count <= transaction_count);
+        let start =
+            self.records.partition_point(|record| record.transaction_count < transaction_count);
+        let end =
+            self.records.partition_point(|record| record.transaction_count <= transaction_count);
         &self.records[start..end]
     }
 
@@ -70,7 +76,9 @@ impl UndoFile {
         candidates.filter_map(move |record| {
             let extent = UndoPlace::new(0, record).extent(&self.data);
             let bytes = options.progress.check().and_then(|()| fetch_one(extent, open, options));
-            bytes.map(|bytes| checksum_holds(&bytes, parent).then_some((*record, bytes))).transpose()
+            bytes
+                .map(|bytes| checksum_holds(&bytes, parent).then_some((*record, bytes)))
+                .transpose()
         })
     }
 }
@@ -108,7 +116,9 @@ impl<'a> UndoFiles<'a> {
         let block = if needs_shape { self.block(id)? } else { None };
         for index in self.files_holding(id) {
             let Some(file) = self.get(index)? else { return Ok(true) };
-            for found in file.matches(record.parent, record.transaction_count, self.open, self.options) {
+            for found in
+                file.matches(record.parent, record.transaction_count, self.open, self.options)
+            {
                 let undo = BlockUndo::parse(payload(&found?.1), self.plan.network_of(id)).ok();
                 if undo.zip(block.as_ref()).is_none_or(|(undo, block)| undo.fits(block)) {
                     return Ok(true);
@@ -128,7 +138,8 @@ impl<'a> UndoFiles<'a> {
     pub(super) fn get(&self, index: u32) -> Result<Option<&UndoFile>> {
         let (file, slot) = (&self.plan.files[index as usize], &self.files[index as usize]);
         if let (Some(entry), None) = (&file.source.undo, slot.get()) {
-            let scanned = UndoFile::scan(entry, file.source.key, &file.magics, self.open, self.options)?;
+            let scanned =
+                UndoFile::scan(entry, file.source.key, &file.magics, self.open, self.options)?;
             slot.get_or_init(|| scanned);
         }
         Ok(slot.get())
@@ -140,7 +151,9 @@ impl<'a> UndoFiles<'a> {
 
     /// `None` if the block is damaged or too large, which reading it will report.
     pub(super) fn block(&self, id: u32) -> Result<Option<Block<Bytes>>> {
-        if self.plan.record(id).transaction_count == 0 || self.plan.oversize(id, self.options).is_some() {
+        if self.plan.record(id).transaction_count == 0
+            || self.plan.oversize(id, self.options).is_some()
+        {
             return Ok(None);
         }
         let bytes = self.plan.read_block(id, self.open, self.options)?;

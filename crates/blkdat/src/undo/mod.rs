@@ -32,8 +32,8 @@ pub trait DerivedUndo: Send + Sync {
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct UndoPlace {
     pub file: u32,
-    offset: u64,
-    size: u64,
+    pub offset: u64,
+    pub size: u64,
 }
 
 impl UndoPlace {
@@ -57,13 +57,18 @@ pub(crate) fn confirm(
     options: &Options,
 ) -> Result<BlockUndo<Bytes>> {
     let damaged = |cause: String| {
-        let location = Location { file: file.entry.path.clone(), offset: place.offset, height: block.height() };
+        let location = Location {
+            file: file.entry.path.clone(),
+            offset: place.offset,
+            height: block.height(),
+        };
         Error::DamagedUndo { location, cause }
     };
     let (parent, info) = (block.header().previous_block_hash(), block.info());
     if !checksum_holds(&record, parent) {
         let file = UndoFile::scan(&file.entry, Some(file.key), &[info.magic], open, options)?;
-        let found = file.matches(parent, info.transaction_count, open, options).next().transpose()?;
+        let found =
+            file.matches(parent, info.transaction_count, open, options).next().transpose()?;
         (_, record) = found.ok_or_else(|| damaged("its checksum does not hold".into()))?;
     }
     match BlockUndo::parse(payload(&record), info.network) {

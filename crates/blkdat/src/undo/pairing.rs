@@ -28,8 +28,9 @@ impl Pairing {
         let files = UndoFiles::new(plan, &chain.open, options);
         let siblings = Siblings::new(&files);
         let copies = plan.tree.copies.iter();
-        let originals: HashMap<_, _> =
-            copies.flat_map(|(&original, copies)| copies.iter().map(move |&copy| (copy, original))).collect();
+        let originals: HashMap<_, _> = copies
+            .flat_map(|(&original, copies)| copies.iter().map(move |&copy| (copy, original)))
+            .collect();
         let original = |id: &u32| *originals.get(id).unwrap_or(id);
 
         let is_wanted = |&id: &u32| {
@@ -43,8 +44,10 @@ impl Pairing {
         });
         wanted.dedup();
 
-        let by_file: Vec<_> = wanted.chunk_by(|&a, &b| plan.record(a).file == plan.record(b).file).collect();
-        let size = |ids: &[u32]| plan.file_of(ids[0]).source.undo.as_ref().map_or(0, |undo| undo.size);
+        let by_file: Vec<_> =
+            wanted.chunk_by(|&a, &b| plan.record(a).file == plan.record(b).file).collect();
+        let size =
+            |ids: &[u32]| plan.file_of(ids[0]).source.undo.as_ref().map_or(0, |undo| undo.size);
         options.progress.begin("pairing undo records", by_file.iter().map(|ids| size(ids)).sum());
         let pair_file = |ids: &&[u32]| {
             let mut pairs = Pairs::new();
@@ -74,7 +77,12 @@ impl Pairing {
 }
 
 /// Pairs blocks of one file that have the same number of transactions, given in order of height.
-fn pair_group(files: &UndoFiles<'_>, siblings: &Siblings<'_>, group: &[u32], pairs: &mut Pairs) -> Result<()> {
+fn pair_group(
+    files: &UndoFiles<'_>,
+    siblings: &Siblings<'_>,
+    group: &[u32],
+    pairs: &mut Pairs,
+) -> Result<()> {
     let (plan, tree) = (files.plan, &files.plan.tree);
     let (plain, doubtful): (Vec<u32>, Vec<u32>) =
         group.iter().partition(|&&id| !tree.has_sibling(id) && !tree.copies.contains_key(&id));
@@ -100,7 +108,9 @@ fn pair_group(files: &UndoFiles<'_>, siblings: &Siblings<'_>, group: &[u32], pai
         && doubtful.is_empty()
         && unpaired.iter().all(|&id| tree.role(id) == Role::Best);
     if is_in_step && !files.options.lenient {
-        pairs.extend(unpaired.into_iter().zip(records.iter().map(|record| UndoPlace::new(index, record))));
+        pairs.extend(
+            unpaired.into_iter().zip(records.iter().map(|record| UndoPlace::new(index, record))),
+        );
     } else if !unpaired.is_empty() {
         pair_by_checksum(files, file, &unpaired, pairs)?;
     }
@@ -108,12 +118,18 @@ fn pair_group(files: &UndoFiles<'_>, siblings: &Siblings<'_>, group: &[u32], pai
 }
 
 /// Each search starts after the last match, so blocks that are in order take one hash each.
-fn pair_by_checksum(files: &UndoFiles<'_>, file: &UndoFile, ids: &[u32], pairs: &mut Pairs) -> Result<()> {
+fn pair_by_checksum(
+    files: &UndoFiles<'_>,
+    file: &UndoFile,
+    ids: &[u32],
+    pairs: &mut Pairs,
+) -> Result<()> {
     let first = files.plan.record(ids[0]);
     let records = file.with_count(first.transaction_count).iter();
     let places: Vec<_> = records.map(|record| UndoPlace::new(first.file, record)).collect();
     let extents: Vec<_> = places.iter().map(|place| place.extent(&file.data)).collect();
-    let mut unclaimed: VecDeque<_> = places.into_iter().zip(fetch(&extents, files.open, files.options)?).collect();
+    let mut unclaimed: VecDeque<_> =
+        places.into_iter().zip(fetch(&extents, files.open, files.options)?).collect();
     for &id in ids {
         files.options.progress.check()?;
         let parent = files.plan.record(id).parent;

@@ -6,10 +6,7 @@ use std::collections::HashMap;
 use bytes::Bytes;
 
 use super::{UndoFiles, UndoPlace, payload};
-use crate::{
-    Block, BlockHash, BlockUndo, Coin, OutPoint, Result,
-    plan::Role,
-};
+use crate::{Block, BlockHash, BlockUndo, Coin, OutPoint, Result, plan::Role};
 
 pub(super) struct Siblings<'a> {
     files: &'a UndoFiles<'a>,
@@ -42,7 +39,9 @@ impl<'a> Siblings<'a> {
         let mut matches = Vec::new();
         for index in files.files_holding(id) {
             let Some(file) = files.get(index)? else { continue };
-            for found in file.matches(record.parent, record.transaction_count, files.open, files.options) {
+            for found in
+                file.matches(record.parent, record.transaction_count, files.open, files.options)
+            {
                 let (found, bytes) = found?;
                 if matches.iter().all(|(_, known)| *known != bytes) {
                     matches.push((UndoPlace::new(index, &found), bytes));
@@ -113,13 +112,16 @@ impl<'a> Siblings<'a> {
             return Ok(Evidence::Absent);
         };
         let Some(distance) = own.checked_sub(height) else { return Ok(Evidence::Contradicts) };
-        let funder = tree.ancestry(id).nth(distance as usize).map(|funder| self.files.block(funder));
+        let funder =
+            tree.ancestry(id).nth(distance as usize).map(|funder| self.files.block(funder));
         let Some(funder) = funder.transpose()?.flatten() else { return Ok(Evidence::Absent) };
         let Ok(txids) = funder.txids() else { return Ok(Evidence::Absent) };
 
         let transactions: HashMap<_, _> = txids.into_iter().zip(funder.transactions()).collect();
         let is_funded = |(outpoint, coin): &(OutPoint, Coin<'_>)| {
-            let output = transactions.get(&outpoint.txid).and_then(|tx| tx.outputs().nth(outpoint.index as usize));
+            let output = transactions
+                .get(&outpoint.txid)
+                .and_then(|tx| tx.outputs().nth(outpoint.index as usize));
             output.is_some_and(|output| {
                 output.value() == coin.value() && output.script_pubkey() == &*coin.script_pubkey()
             })

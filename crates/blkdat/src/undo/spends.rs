@@ -37,13 +37,17 @@ impl<'a> Spends<'a> {
     /// One item for each input of a transaction: the output that it spends. A coinbase has `None`.
     #[inline]
     pub fn coins(&self, index: usize) -> impl ExactSizeIterator<Item = Option<Coin<'_>>> {
-        let mut coins = self.undo.as_ref().zip(index.checked_sub(1)).map(|(undo, at)| undo.coins(at));
+        let mut coins =
+            self.undo.as_ref().zip(index.checked_sub(1)).map(|(undo, at)| undo.coins(at));
         (0..self.transaction(index).input_count()).map(move |_| coins.as_mut()?.next()?)
     }
 
     /// The inputs of a transaction, each with the output that it spends.
     #[inline]
-    pub fn inputs(&self, index: usize) -> impl ExactSizeIterator<Item = (Input<'a>, Option<Coin<'_>>)> {
+    pub fn inputs(
+        &self,
+        index: usize,
+    ) -> impl ExactSizeIterator<Item = (Input<'a>, Option<Coin<'_>>)> {
         self.transaction(index).inputs().zip(self.coins(index))
     }
 
@@ -61,7 +65,9 @@ impl<'a> Spends<'a> {
     pub fn fee(&self, index: usize) -> Option<i128> {
         match index {
             0 => Some(0),
-            _ => Some(i128::from(self.input_value(index)?) - self.transaction(index).output_value()),
+            _ => {
+                Some(i128::from(self.input_value(index)?) - self.transaction(index).output_value())
+            }
         }
     }
 
@@ -72,7 +78,8 @@ impl<'a> Spends<'a> {
 
     /// The number of inputs, besides the coinbase's, whose spent output is unknown.
     pub fn unknown_count(&self) -> usize {
-        let incomplete = (1..self.block.transaction_count()).filter(|&index| self.input_value(index).is_none());
+        let incomplete =
+            (1..self.block.transaction_count()).filter(|&index| self.input_value(index).is_none());
         incomplete.map(|index| self.coins(index).filter(Option::is_none).count()).sum()
     }
 

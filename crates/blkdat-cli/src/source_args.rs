@@ -1,0 +1,88 @@
+//! The arguments of every command that reads blocks: the sources, and a flag for each option.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use blkdat::{Chain, Network, Options};
+use clap::{
+    Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, error::ErrorKind, value_parser,
+};
+
+const SOURCES: &str = "sources";
+
+pub struct SourceArgs {
+    sources: Vec<PathBuf>,
+    options: Options,
+}
+
+impl SourceArgs {
+    /// The options, reporting to this process's progress bar.
+    pub fn options(&self) -> Options {
+        self.options.clone().progress(crate::watch::progress())
+    }
+
+    /// The sources that were named, or else the node's default data directory.
+    pub fn sources(&self) -> anyhow::Result<Vec<PathBuf>> {
+        if !self.sources.is_empty() {
+            return Ok(self.sources.clone());
+        }
+        let dir = blkdat::default_data_dir(self.options.network.unwrap_or(Network::Bitcoin));
+        let dir = dir.context("no source is named, and there is no home directory to look in")?;
+        anyhow::ensure!(
+            dir.exists(),
+            "no source is named, and the default data directory {} does not exist",
+            dir.display()
+        );
+        Ok(vec![dir])
+    }
+
+    pub fn open(&self) -> anyhow::Result<Chain> {
+        Ok(self.options().open(self.sources()?)?)
+    }
+}
+
+impl Args for SourceArgs {
+    fn augment_args(command: Command) -> Command {
+        let sources = Arg::new(SOURCES)
+            .value_name("SOURCE")
+            .num_args(0..)
+            .action(ArgAction::Append)
+            .value_parser(value_parser!(PathBuf))
+            .help("A data directory, a directory of block files, a file or a glob (default: the node's data directory)");
+        let flags = Options::SPECS.iter().map(|spec| {
+            let flag = Arg::new(spec.name).long(spec.name.replace('_', "-"));
+            let flag = flag.help(spec.help).help_heading("Reading");
+            match spec.value_name {
+                Some(name) => flag.value_name(name),
+                None => flag
+                    .num_args(0..=1)
+                    .require_equals(true)
+                    .default_missing_value("true")
+                    .value_name("BOOL"),
+            }
+        });
+        command.arg(sources).args(flags)
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for SourceArgs {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut options = Options::new();
+        for spec in Options::SPECS {
+            if let Some(value) = matches.get_one::<String>(spec.name) {
+                let invalid = |error| clap::Error::raw(ErrorKind::InvalidValue, error);
+                options.set(spec.name, value).map_err(invalid)?;
+            }
+        }
+        let sources = matches.get_many(SOURCES).into_iter().flatten().cloned().collect();
+        Ok(Self { sources, options })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|args| *self = args)
+    }
+}

@@ -1,0 +1,64 @@
+//! The progress bar, and Ctrl-C.
+
+use std::{
+    io::{IsTerminal, stderr},
+    sync::{
+        LazyLock,
+        mpsc::{RecvTimeoutError, channel},
+    },
+    thread,
+    time::Duration,
+};
+
+use blkdat::Progress;
+use indicatif::{ProgressBar, ProgressStyle};
+
+/// Also the time that a job may take without showing a bar at all.
+const REDRAW: Duration = Duration::from_millis(100);
+const TEMPLATE: &str = "{msg} {wide_bar} {binary_bytes}/{binary_total_bytes}, {eta} left";
+
+static PROGRESS: LazyLock<Progress> = LazyLock::new(Progress::default);
+
+/// The handle that this process's job reports to. The first Ctrl-C cancels it, so that the job can
+/// clean up; the second ends the process.
+pub fn progress() -> Progress {
+    let handler = || {
+        if was_interrupted() {
+            std::process::exit(crate::exit::INTERRUPTED.into());
+        }
+        PROGRESS.cancel();
+    };
+    // Without a handler, Ctrl-C ends the process at once, which every job survives.
+    ctrlc::set_handler(handler).ok();
+    PROGRESS.clone()
+}
+
+pub fn was_interrupted() -> bool {
+    PROGRESS.check().is_err()
+}
+
+/// Runs a job, with a progress bar if standard error is a terminal.
+pub fn with_bar<T>(job: impl FnOnce() -> T) -> T {
+    if !stderr().is_terminal() {
+        return job();
+    }
+    let (running, ended) = channel::<()>();
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid");
+            let bar = ProgressBar::no_length().with_style(style);
+            while ended.recv_timeout(REDRAW) == Err(RecvTimeoutError::Timeout) {
+                let stage = PROGRESS.stage();
+                if bar.message() != stage.name {
+                    bar.reset();
+                    bar.set_message(stage.name);
+                }
+                bar.set_length(stage.total);
+                bar.set_position(stage.done);
+            }
+            bar.finish_and_clear();
+        });
+        let _running = running;
+        job()
+    })
+}
