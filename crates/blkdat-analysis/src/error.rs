@@ -1,0 +1,25 @@
+//! What can go wrong in an analysis.
+
+use arrow_schema::ArrowError;
+
+/// A result whose error is this crate's.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Any failure of an analysis.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The source, the options or a spill file are at fault.
+    #[error(transparent)]
+    Chain(#[from] blkdat::Error),
+    /// Arrow refused the columns.
+    #[error(transparent)]
+    Arrow(#[from] ArrowError),
+}
+
+impl Error {
+    /// Whether the request is at fault, not the data.
+    pub fn is_usage(&self) -> bool {
+        matches!(self, Self::Chain(error) if error.is_usage())
+    }
+}

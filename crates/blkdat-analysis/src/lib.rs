@@ -1,0 +1,5 @@
+//! Analyses of a [`blkdat::Chain`], each returning Arrow record batches.
+
+mod error;
+
+pub use error::{Error, Result};
