@@ -2,10 +2,8 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, Mutex, PoisonError},
 };
-
-use bytes::Bytes;
 
 use super::{Compression, inflate::inflate};
 use crate::{Error, Options, Result, StoreEntry, StoreFile};
@@ -16,7 +14,6 @@ pub(crate) struct OpenFile {
     pub file: Box<dyn StoreFile>,
     /// Why a compressed file could not be read to its end.
     pub fault: Option<String>,
-    map: OnceLock<Option<Bytes>>,
 }
 
 impl OpenFile {
@@ -27,7 +24,7 @@ impl OpenFile {
             let inflated = inflate(&path, &*file, compression, options)?;
             (file, fault) = (inflated.file, inflated.fault);
         }
-        Ok(Self { path, file, fault, map: OnceLock::new() })
+        Ok(Self { path, file, fault })
     }
 
     pub fn size(&self) -> u64 {
@@ -36,14 +33,6 @@ impl OpenFile {
 
     pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<usize> {
         self.file.read_at(offset, buffer).map_err(Error::io(&self.path))
-    }
-
-    pub fn map(&self) -> Result<Option<&Bytes>> {
-        if let Some(map) = self.map.get() {
-            return Ok(map.as_ref());
-        }
-        let map = self.file.map().map_err(Error::io(&self.path))?;
-        Ok(self.map.get_or_init(|| map).as_ref())
     }
 }
 

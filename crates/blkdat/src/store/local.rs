@@ -1,11 +1,14 @@
 use std::{
     fs::{self, File, Metadata},
     io,
+    ops::Range,
     path::{self, Path, PathBuf},
+    sync::{Arc, OnceLock},
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
 use bytes::Bytes;
+use memmap2::Mmap;
 
 use super::{Store, StoreEntry, StoreFile};
 use crate::source::expand_home;
@@ -88,11 +91,12 @@ fn version(metadata: &Metadata) -> Option<String> {
 pub(crate) struct LocalFile {
     file: File,
     size: u64,
+    map: OnceLock<Arc<Mmap>>,
 }
 
 impl LocalFile {
     pub fn new(file: File) -> io::Result<Self> {
-        Ok(Self { size: file.metadata()?.len(), file })
+        Ok(Self { size: file.metadata()?.len(), file, map: OnceLock::new() })
     }
 }
 
@@ -119,10 +123,54 @@ impl StoreFile for LocalFile {
         Ok(filled)
     }
 
-    fn map(&self) -> io::Result<Option<Bytes>> {
-        // SAFETY: the map is read-only, and sound for as long as nobody rewrites or truncates the
-        // mapped records. Users promise that by choosing `direct_buffer`, which is off by default.
-        let map = unsafe { memmap2::Mmap::map(&self.file) }?;
-        Ok(Some(Bytes::from_owner(map)))
+    fn map(&self, offset: u64, size: usize) -> io::Result<Option<Bytes>> {
+        let map = match self.map.get() {
+            Some(map) => map,
+            None => {
+                // SAFETY: the map is read-only, and sound for as long as nobody rewrites or
+                // truncates the mapped records. Users promise that by choosing `direct_buffer`,
+                // which is off by default.
+                let map = unsafe { Mmap::map(&self.file) }?;
+                self.map.get_or_init(|| Arc::new(map))
+            }
+        };
+        let range = offset as usize..offset as usize + size;
+        if range.end > map.len() {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        // One call costs less than a fault for every few pages. It is only a hint.
+        #[cfg(target_os = "linux")]
+        if size >= WORTH_ADVISING {
+            map.advise_range(memmap2::Advice::PopulateRead, range.start, size).ok();
+        }
+        Ok(Some(Bytes::from_owner(MappedRange { map: map.clone(), range })))
+    }
+}
+
+#[cfg(target_os = "linux")]
+const WORTH_ADVISING: usize = 64 << 10;
+
+struct MappedRange {
+    map: Arc<Mmap>,
+    range: Range<usize>,
+}
+
+impl AsRef<[u8]> for MappedRange {
+    fn as_ref(&self) -> &[u8] {
+        &self.map[self.range.clone()]
+    }
+}
+
+/// Gives the pages back on the thread that read them, not all at the end on one.
+#[cfg(target_os = "linux")]
+impl Drop for MappedRange {
+    fn drop(&mut self) {
+        if self.range.len() >= WORTH_ADVISING {
+            let advice = memmap2::UncheckedAdvice::DontNeed;
+            // SAFETY: the map is a shared one of a file, so whoever else reads these pages finds
+            // the same bytes again.
+            unsafe { self.map.unchecked_advise_range(advice, self.range.start, self.range.len()) }
+                .ok();
+        }
     }
 }

@@ -57,8 +57,8 @@ pub trait StoreFile: Send + Sync {
         Ok(())
     }
 
-    /// The whole file as a memory map, where the store has them.
-    fn map(&self) -> io::Result<Option<Bytes>> {
+    /// Some bytes borrowed from a memory map, where the store has maps.
+    fn map(&self, _offset: u64, _size: usize) -> io::Result<Option<Bytes>> {
         Ok(None)
     }
 

@@ -1,8 +1,10 @@
+use nom::{Parser, number::complete::le_u32};
+
 use super::{
     Header, Transaction,
     header::header,
     transaction::transaction,
-    wire::{List, Parsed, array, le_u32},
+    wire::{List, Parsed, array},
 };
 use crate::{Format, sha256d};
 
@@ -54,11 +56,9 @@ fn merkle_branch(bytes: &[u8]) -> Parsed<'_, MerkleBranch<'_>> {
 }
 
 fn aux_pow(bytes: &[u8]) -> Parsed<'_, AuxPow<'_>> {
-    let (rest, coinbase) = transaction(bytes, Format::Bitcoin)?;
-    let (rest, _unused_hash) = array::<32>(rest)?;
-    let (rest, coinbase_branch) = merkle_branch(rest)?;
-    let (rest, chain_branch) = merkle_branch(rest)?;
-    let (rest, parent_header) = header(rest)?;
+    let coinbase = |bytes| transaction(bytes, Format::Bitcoin);
+    let (rest, (coinbase, _unused_hash, coinbase_branch, chain_branch, parent_header)) =
+        (coinbase, array::<32>, merkle_branch, merkle_branch, header).parse(bytes)?;
     Ok((rest, AuxPow { coinbase, coinbase_branch, chain_branch, parent_header }))
 }
 

@@ -151,6 +151,19 @@ pub(super) fn transaction_count(bytes: &[u8]) -> Parsed<'_, u32> {
     }
 }
 
+/// Each length leads to the next, so a cache miss stalls the whole parse. This asks early for the
+/// bytes of the next few transactions.
+#[inline(always)]
+#[allow(unused_variables, reason = "only some processors have the instruction on stable Rust")]
+fn prefetch_ahead(bytes: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in (1024..1536).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 has SSE, and a prefetch cannot fault, whatever the address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(line).cast()) };
+    }
+}
+
 fn block(bytes: &[u8], format: Format) -> Parsed<'_, Index> {
     let (rest, _) = header_and_aux_pow(bytes, format)?;
     let (mut rest, count) = transaction_count(rest)?;
@@ -160,6 +173,7 @@ fn block(bytes: &[u8], format: Format) -> Parsed<'_, Index> {
         Vec::with_capacity((count as usize).min(rest.len() / SMALLEST_TRANSACTION));
     let (mut input_count, mut output_count, mut ends_in_hog_ex) = (0, 0, false);
     for _ in 0..count {
+        prefetch_ahead(rest);
         let (after, tx) = transaction(rest, format)?;
         transactions.push(((bytes.len() - rest.len()) as u32, tx.layout()));
         input_count += tx.input_count();

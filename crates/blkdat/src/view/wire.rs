@@ -3,7 +3,7 @@
 //! Everything is inlined and loops are plain `for` loops: nom's repeating combinators cost a third
 //! of the speed.
 
-use nom::{IResult, bytes::complete::take, error::ErrorKind};
+use nom::{IResult, Input, error::ErrorKind};
 
 use super::{ParseError, ParseErrorKind};
 
@@ -22,7 +22,7 @@ pub(crate) struct Fault {
 impl nom::error::ParseError<&[u8]> for Fault {
     #[inline(always)]
     fn from_error_kind(input: &[u8], _: ErrorKind) -> Self {
-        // `take` is the only nom parser in use that fails by itself.
+        // The nom parsers in use fail only for lack of bytes.
         Self { kind: ParseErrorKind::Truncated, remaining: input.len() }
     }
 
@@ -124,7 +124,11 @@ pub(crate) fn compact_size(input: &[u8]) -> Parsed<'_, u32> {
 #[inline(always)]
 pub(crate) fn sized_bytes(input: &[u8]) -> Parsed<'_, &[u8]> {
     let (rest, size) = compact_size(input)?;
-    take(size as usize)(rest)
+    // nom's `take` does the same through a call that is not inlined, which costs a fifth more.
+    if size as usize > rest.len() {
+        return fail(rest, ParseErrorKind::Truncated);
+    }
+    Ok(rest.take_split(size as usize))
 }
 
 /// A counted list whose items have been checked and can be parsed again.
