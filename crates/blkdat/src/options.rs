@@ -110,7 +110,7 @@ options! {
     hashes(Hashes) -> Hashes = Hashes::Hex, parse_hashes, "FORM";
     /// The number of threads (default: all cores)
     threads(usize) -> Option<usize> = None, parse_threads, "N";
-    /// The memory that a job may fill before it spills to disk (default: a quarter of RAM)
+    /// The memory that a job fills before it spills to disk (default: 256M, at most 1/4 of RAM)
     memory_limit(u64) -> Option<u64> = None, parse_size, "SIZE";
     /// Where header scans are saved (default: blkdat in the user's cache directory)
     cache_dir(PathBuf) -> Option<PathBuf> = None, parse_path, "DIR";
