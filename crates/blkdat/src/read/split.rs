@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{BlockInfo, Blocks, DataFile, RawBlocks, Transactions};
 use crate::{
-    Chain, HeightRanges, Options, Progress, Result, Store,
+    Chain, HeightRanges, Magic, Network, Options, Progress, Result, Store,
     encoding::{decode, encode},
     source::OpenFiles,
     undo::{DerivedUndo, UndoPlace},
@@ -38,6 +38,7 @@ pub(super) struct Shared {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Contents {
     pub options: Options,
+    pub networks: Vec<(Magic, Option<Network>)>,
     pub files: Vec<DataFile>,
     pub entries: Vec<Entry>,
 }
@@ -75,7 +76,8 @@ impl Split {
             }),
         };
         let entries = ids.iter().map(entry).collect();
-        let contents = Contents { options: chain.options().clone(), files, entries };
+        let (options, networks) = (chain.options().clone(), chain.networks().to_vec());
+        let contents = Contents { options, networks, files, entries };
         Self(Arc::new(Shared {
             contents,
             open: chain.open.clone(),
@@ -116,6 +118,19 @@ impl Split {
     /// The options of the chain that the split is from.
     pub fn options(&self) -> &Options {
         &self.0.contents.options
+    }
+
+    /// The networks of the chain that the split is from: see [`Chain::networks`].
+    pub fn networks(&self) -> &[(Magic, Option<Network>)] {
+        &self.0.contents.networks
+    }
+
+    /// The blocks that spend something and have no undo record, neither the node's nor a derived
+    /// one. This reads nothing.
+    pub fn lacking_undo(&self) -> impl Iterator<Item = &BlockInfo> {
+        let unpaired = self.0.contents.entries.iter().filter(|entry| entry.undo.is_none());
+        let infos = unpaired.map(|entry| &entry.info);
+        infos.filter(|info| info.transaction_count > 1 && self.0.derived.is_none())
     }
 
     /// The split as bytes, for a process with the same version of the library. Undo records that
