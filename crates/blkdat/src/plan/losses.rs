@@ -229,10 +229,11 @@ fn suspects(plan: &Plan, has_genesis: bool) -> Vec<Suspect<'_>> {
                 continue;
             }
             match &junk.kind {
-                // Without the start of the chain, holes are normal, and so is an untrimmed file.
+                // Without the start of the chain, holes are normal, so it takes more than an
+                // untrimmed file or a few stray bytes.
                 JunkKind::Zeros if junk.is_tail && !has_genesis => {}
                 JunkKind::Zeros => suspect(junk.offset, &zeros(junk), junk.size / SMALLEST_BLOCK),
-                _ if junk.size < SMALLEST_RECORD && !junk.is_tail => {}
+                _ if junk.size < SMALLEST_RECORD && !junk.is_tail && !has_genesis => {}
                 JunkKind::Bytes => {
                     suspect(junk.offset, &format!("{} bytes are damaged", junk.size), u64::MAX)
                 }

@@ -58,6 +58,12 @@ impl<'a> Scanner<'a> {
         let mut scanner = Self { file, window, rules, magics, effort_left, scan };
 
         let sound_end = scanner.walk()?;
+        // Bytes where a frame should be can mean that an earlier record was wrongly trusted: a torn
+        // one can end, by chance, on a magic inside the next.
+        let is_astray = |junk: &Junk| junk.kind == JunkKind::Bytes && junk.offset > 0 && junk.size >= FRAME_SIZE;
+        if !rules.thorough && scanner.scan.junk.iter().any(is_astray) {
+            return Scanner::scan(file, key, &Rules { thorough: true, ..rules.clone() }, progress);
+        }
         let Self { mut scan, mut window, .. } = scanner;
         scan.junk.iter_mut().for_each(|junk| junk.is_tail = junk.offset >= sound_end);
         if let Some(fault) = &file.fault {
@@ -251,8 +257,8 @@ impl<'a> Scanner<'a> {
         Ok(None)
     }
 
-    /// Whether the frames from `at` chain on to a sound record that reaches `end`, to the zero
-    /// tail or to the end of the file.
+    /// Whether the frames from `at` chain on to a sound record that reaches `end`, the zero
+    /// tail or the end of the file.
     fn leads_out(&mut self, mut at: u64, end: u64, dead_ends: &mut HashSet<u64>) -> Result<bool> {
         let mut path = Vec::new();
         while !dead_ends.contains(&at) {
@@ -264,10 +270,7 @@ impl<'a> Scanner<'a> {
                 break;
             };
             let next = at + FRAME_SIZE + u64::from(size);
-            if (self.window.data_end..=self.window.size).contains(&next) {
-                return Ok(true);
-            }
-            if next >= end {
+            if next >= end.min(self.window.data_end) {
                 if self.is_sound(at)? {
                     return Ok(true);
                 }
