@@ -193,6 +193,13 @@ impl Chain {
         self.select(|id| self.plan.record(id).transaction_count > 1 && !is_paired(id))
     }
 
+    /// Those of the blocks [`lacking_undo`](Self::lacking_undo) whose record is intact, but cannot
+    /// be told from that of a block with the same parent.
+    #[must_use]
+    pub fn ambiguous_undo(&self) -> Self {
+        self.select(|id| self.pairing.as_ref().is_some_and(|paired| paired.ambiguous.contains(&id)))
+    }
+
     /// Whether each block that spends something has an undo file beside its own. This reads nothing.
     pub fn has_undo_files(&self) -> bool {
         let spending =

@@ -1,6 +1,6 @@
 //! Finds the undo record of each block without the node's index.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use rayon::prelude::*;
 
@@ -17,6 +17,7 @@ pub(crate) struct Pairing {
     files: Vec<Option<DataFile>>,
     /// By record.
     places: Vec<Option<UndoPlace>>,
+    pub ambiguous: HashSet<u32>,
 }
 
 type Pairs = Vec<(u32, UndoPlace)>;
@@ -67,7 +68,8 @@ impl Pairing {
         for (copy, original) in originals {
             places[copy as usize] = places[original as usize];
         }
-        Ok(Self { files: files.into_data_files(), places })
+        let ambiguous = siblings.into_ambiguous();
+        Ok(Self { files: files.into_data_files(), places, ambiguous })
     }
 
     pub fn place(&self, id: u32) -> Option<(UndoPlace, &DataFile)> {

@@ -1,7 +1,10 @@
 //! Blocks with the same parent pass each other's checksums. If they have the same shape too, only
 //! the transactions that made the coins can tell whose record is whose.
 
-use std::collections::HashMap;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{Mutex, PoisonError},
+};
 
 use bytes::Bytes;
 
@@ -11,6 +14,7 @@ use crate::{Block, BlockHash, BlockUndo, Coin, OutPoint, Result, plan::Role};
 pub(super) struct Siblings<'a> {
     files: &'a UndoFiles<'a>,
     by_parent: HashMap<BlockHash, Vec<u32>>,
+    ambiguous: Mutex<HashSet<u32>>,
 }
 
 /// What the funding transactions say of a coin, or of a whole record. The worst counts.
@@ -29,7 +33,12 @@ impl<'a> Siblings<'a> {
                 by_parent.entry(plan.record(id).parent).or_default().push(id);
             }
         }
-        Self { files, by_parent }
+        Self { files, by_parent, ambiguous: Mutex::default() }
+    }
+
+    /// The blocks that intact records fit, without evidence to tell which is their own.
+    pub fn into_ambiguous(self) -> HashSet<u32> {
+        self.ambiguous.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A block's record, from any file that holds the block; `None` if it has none, or if the
@@ -102,7 +111,13 @@ impl<'a> Siblings<'a> {
         }
         // A block of the best chain was connected, so one of the records is its own.
         let was_connected = self.files.plan.tree.role(id) == Role::Best;
-        Ok(if let ([place], true) = (&possible[..], was_connected) { Some(*place) } else { None })
+        if let ([place], true) = (&possible[..], was_connected) {
+            return Ok(Some(*place));
+        }
+        if !possible.is_empty() {
+            self.ambiguous.lock().unwrap_or_else(PoisonError::into_inner).insert(id);
+        }
+        Ok(None)
     }
 
     /// Compares coins of one height with the outputs of the block's ancestor at that height.
