@@ -2,6 +2,8 @@
 
 mod address_list;
 mod error;
+mod verify;
 
 pub use address_list::AddressList;
 pub use error::{Error, Result};
+pub use verify::{Check, Fault, Tally, Verification, verify};

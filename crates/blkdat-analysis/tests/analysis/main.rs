@@ -1,0 +1,3 @@
+//! The analyses, against generated chains and Bitcoin Core's answers.
+
+mod verify;
