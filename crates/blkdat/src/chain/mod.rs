@@ -11,8 +11,8 @@ pub use count::Count;
 pub use open::open;
 
 use crate::{
-    BlockInfo, Blocks, Coverage, DerivedUndo, Error, Magic, Network, Options, Progress, RawBlocks,
-    Result, Transactions,
+    BlockHash, BlockInfo, Blocks, Coverage, DerivedUndo, Error, Magic, Network, Options, Progress,
+    RawBlocks, Result, Transactions,
     plan::{Plan, Role},
     source::OpenFiles,
     undo::Pairing,
@@ -27,6 +27,7 @@ pub struct Chain {
     /// Positions in the plan's records: before any selection, and those that are read.
     whole: Arc<[u32]>,
     selected: Arc<[u32]>,
+    sources: Arc<[String]>,
     options: Arc<Options>,
     pub(crate) open: Arc<OpenFiles>,
     pub(crate) pairing: Option<Arc<Pairing>>,
@@ -87,6 +88,19 @@ impl Chain {
     /// The network, unless it is unknown or there are several.
     pub fn network(&self) -> Option<Network> {
         if let [(_, network)] = self.networks() { *network } else { None }
+    }
+
+    /// The sources as they were named.
+    pub fn sources(&self) -> &[String] {
+        &self.sources
+    }
+
+    /// The blocks that the source stores on branches that lost, whatever the selection.
+    pub fn stale_hashes(&self) -> impl Iterator<Item = BlockHash> + '_ {
+        let records = (0..).zip(&self.plan.records);
+        records
+            .filter(|&(id, _)| self.plan.tree.role(id) == Role::Stale)
+            .map(|(_, stale)| stale.hash)
     }
 
     /// The paths or URLs of the block files, in stored order.
@@ -159,6 +173,13 @@ impl Chain {
     #[must_use]
     pub fn slice(&self, positions: std::ops::Range<usize>) -> Self {
         Self { selected: self.selected[positions].into(), ..self.clone() }
+    }
+
+    /// As [`slice`](Self::slice), for any ascending positions.
+    #[must_use]
+    pub fn pick(&self, positions: impl IntoIterator<Item = usize>) -> Self {
+        let selected = positions.into_iter().map(|position| self.selected[position]).collect();
+        Self { selected, ..self.clone() }
     }
 
     /// The chain before any selection, that of `from_height` and `to_height` included.

@@ -73,6 +73,7 @@ impl Options {
             plan: Arc::new(plan),
             selected: whole.clone(),
             whole,
+            sources: sources.into(),
             options: Arc::new(self.clone()),
             open: Arc::new(open),
             pairing: None,
