@@ -3,7 +3,7 @@
 use arrow_schema::ArrowError;
 use blkdat::BlockHash;
 
-use crate::Table;
+use crate::{Table, export::ExportError};
 
 /// A result whose error is this crate's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -40,6 +40,9 @@ pub enum Error {
          option (--network), which makes sums decimal"
     )]
     Overflow { column: &'static str, block: BlockHash },
+    /// An export was refused.
+    #[error(transparent)]
+    Export(#[from] ExportError),
     /// Arrow refused.
     #[error(transparent)]
     Arrow(ArrowError),
@@ -52,7 +55,8 @@ impl Error {
             Self::Source(error) => error.is_usage(),
             Self::UnknownTable { .. }
             | Self::UnknownColumn { .. }
-            | Self::RepeatedColumn { .. } => true,
+            | Self::RepeatedColumn { .. }
+            | Self::Export(ExportError::InsideSource { .. }) => true,
             _ => false,
         }
     }

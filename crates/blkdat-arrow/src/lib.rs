@@ -22,12 +22,16 @@
 //! | read a table on all cores, in order | [`Projection::read`] |
 //! | read one split, as a cluster's task does | [`Projection::read_split`] |
 //! | read several tables in one pass | [`build_batches`] |
+//! | write any table as Parquet, CSV or JSON Lines | [`file::write_file`] |
+//! | keep a directory of tables in step with a node | [`export::Export`] |
 //! | make other tables with the same types | [`builders`] |
 
 pub mod builders;
 mod columns;
 mod dialect;
 mod error;
+pub mod export;
+pub mod file;
 mod projection;
 mod read;
 mod table;

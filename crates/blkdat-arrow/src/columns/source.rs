@@ -112,6 +112,11 @@ impl<'a> Source<'a> {
         self.spends.as_ref().map_or(0, Spends::unknown_count)
     }
 
+    /// Zeros if the block is not decoded.
+    pub fn input_and_output_counts(&self) -> (u32, u32) {
+        self.block.map_or((0, 0), |block| (block.input_count() as u32, block.output_count() as u32))
+    }
+
     pub(super) fn raw(&self) -> &'a RawBlock {
         self.raw.expect(DECLARED)
     }

@@ -39,11 +39,28 @@ impl AddAssign for Stats {
 pub fn build_batches(
     projections: &[Projection],
     split: &Split,
-    mut sink: impl FnMut(usize, RecordBatch) -> Result<()>,
+    sink: impl FnMut(usize, RecordBatch) -> Result<()>,
 ) -> Result<Stats> {
+    build_batches_by_block(projections, split, sink).map(|(stats, _)| stats)
+}
+
+/// What a read met in one block. The counts are 0 if no column needs them.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct BlockStats {
+    pub inputs: u32,
+    pub outputs: u32,
+    pub unknown_spent_outputs: u32,
+}
+
+/// As [`build_batches`], and also tells of each block.
+pub(crate) fn build_batches_by_block(
+    projections: &[Projection],
+    split: &Split,
+    mut sink: impl FnMut(usize, RecordBatch) -> Result<()>,
+) -> Result<(Stats, Vec<BlockStats>)> {
     let mut pass = Pass::new(projections, split)?;
     while let Some((table, batch)) = pass.next_batch()? {
         sink(table, batch)?;
     }
-    Ok(pass.take_stats())
+    Ok((pass.take_stats(), pass.into_block_stats()))
 }

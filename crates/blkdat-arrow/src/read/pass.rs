@@ -5,7 +5,7 @@ use std::{collections::VecDeque, mem, vec};
 use arrow_array::RecordBatch;
 use blkdat::{BlockInfo, Progress, RawBlocks, Split};
 
-use super::{Stats, batcher::Batcher};
+use super::{BlockStats, Stats, batcher::Batcher};
 use crate::{
     Projection, Result,
     columns::{Loaded, Needs},
@@ -18,6 +18,7 @@ pub(super) struct Pass {
     unfinished: Option<(Loaded, Position)>,
     ready: VecDeque<(usize, RecordBatch)>,
     stats: Stats,
+    block_stats: Vec<BlockStats>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -36,6 +37,7 @@ impl Pass {
             unfinished: None,
             ready: VecDeque::new(),
             stats: Stats::default(),
+            block_stats: Vec::new(),
         })
     }
 
@@ -59,11 +61,21 @@ impl Pass {
         mem::take(&mut self.stats)
     }
 
+    pub fn into_block_stats(self) -> Vec<BlockStats> {
+        self.block_stats
+    }
+
     fn append(&mut self, block: Loaded, from: Position) -> Result<()> {
         let source = block.source()?;
         if from == Position::default() {
             let unknown_spent_outputs = source.unknown_spent_outputs() as u64;
             self.stats += Stats { blocks: 1, unknown_spent_outputs };
+            let (inputs, outputs) = source.input_and_output_counts();
+            self.block_stats.push(BlockStats {
+                inputs,
+                outputs,
+                unknown_spent_outputs: unknown_spent_outputs as u32,
+            });
         }
         for (table, batcher) in self.batchers.iter_mut().enumerate().skip(from.table) {
             let rest = batcher.append(&source, if table == from.table { from.row } else { 0 })?;

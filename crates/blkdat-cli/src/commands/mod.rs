@@ -1,6 +1,7 @@
 //! One file for each command.
 
 mod count;
+mod export;
 mod verify;
 
 #[derive(clap::Subcommand)]
@@ -9,6 +10,8 @@ pub enum Command {
     Count(count::Args),
     /// Check links, proof of work, merkle roots, witnesses, undo records and rewards
     Verify(verify::Args),
+    /// Write tables as Parquet, CSV or JSON Lines, or bring an earlier export up to date
+    Export(export::Args),
 }
 
 impl Command {
@@ -16,6 +19,7 @@ impl Command {
         match self {
             Self::Count(args) => count::run(&args),
             Self::Verify(args) => verify::run(&args),
+            Self::Export(args) => export::run(&args),
         }
     }
 }
