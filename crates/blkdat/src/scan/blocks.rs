@@ -60,7 +60,9 @@ impl<'a> Scanner<'a> {
         let sound_end = scanner.walk()?;
         // Bytes where a frame should be can mean that an earlier record was wrongly trusted: a torn
         // one can end, by chance, on a magic inside the next.
-        let is_astray = |junk: &Junk| junk.kind == JunkKind::Bytes && junk.offset > 0 && junk.size >= FRAME_SIZE;
+        let is_astray = |junk: &Junk| {
+            junk.kind == JunkKind::Bytes && junk.offset > 0 && junk.size >= FRAME_SIZE
+        };
         if !rules.thorough && scanner.scan.junk.iter().any(is_astray) {
             return Scanner::scan(file, key, &Rules { thorough: true, ..rules.clone() }, progress);
         }
