@@ -45,7 +45,7 @@ impl Scratch {
         layout: Layout,
         blocks: impl IntoIterator<Item = &'a MinedBlock>,
     ) -> BlocksDir {
-        layout.write(&self.source(), blocks)
+        layout.write(self.source(), blocks)
     }
 
     pub fn file(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {

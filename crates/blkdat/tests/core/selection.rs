@@ -140,7 +140,7 @@ fn a_pruned_node_has_holes_and_lacks_what_needs_ancestors() {
     assert_eq!(pruned.infos().last().unwrap().median_time, whole[120].median_time);
     assert_mentions(
         &pruned.require_whole_history().unwrap_err().to_string(),
-        &["heights 0-", "whole history"],
+        &["does not have heights 0, 2-6,", "whole history"],
     );
 }
 

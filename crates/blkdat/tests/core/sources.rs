@@ -64,11 +64,11 @@ fn a_source_is_a_data_directory_a_folder_a_glob_or_files() {
 #[test]
 fn a_test_network_is_found_in_its_subfolder() {
     let (chain, scratch) = (Chain::sample(1, 5), Scratch::new());
-    NODE.write(&scratch.path().join("regtest/blocks"), chain.blocks());
+    NODE.write(scratch.path().join("regtest/blocks"), chain.blocks());
     assert_eq!(scratch.options().open([scratch.path()]).unwrap().len(), 6);
 
     let signet = Layout { magic: Network::Signet.magic().0, ..NODE };
-    signet.write(&scratch.path().join("signet/blocks"), &chain.blocks()[..3]);
+    signet.write(scratch.path().join("signet/blocks"), &chain.blocks()[..3]);
     let error = scratch.options().open([scratch.path()]).unwrap_err().to_string();
     assert_mentions(&error, &["regtest/blocks", "signet/blocks"]);
     assert_eq!(scratch.options().network(Network::Signet).open([scratch.path()]).unwrap().len(), 3);

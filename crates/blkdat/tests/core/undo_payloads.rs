@@ -24,7 +24,7 @@ fn records(dir: &Path, prefix: &str, network: Network, trailer: usize) -> Vec<Ve
 }
 
 fn check_node(name: &str, network: Network) {
-    let Some(dir) = blkdat_testkit::shared_data(&format!("nodes/{name}/blocks")) else { return };
+    let Some(dir) = blkdat_testkit::shared_data(format!("nodes/{name}/blocks")) else { return };
     let blocks = records(&dir, "blk", network, 0).into_iter();
     let blocks: Vec<_> =
         blocks.map(|bytes| Block::parse(bytes, Format::Bitcoin).unwrap()).collect();
