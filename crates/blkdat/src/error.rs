@@ -119,6 +119,10 @@ impl Error {
 
     /// Names the path in an I/O error: `file.read(..).map_err(Error::io(path))`.
     pub fn io(path: impl fmt::Display) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::Io { path: path.to_string(), cause }
+        move |cause| match cause.get_ref().and_then(|inner| inner.downcast_ref()) {
+            // A store that waits for a server reports a cancelled job this way.
+            Some(Self::Cancelled) => Self::Cancelled,
+            _ => Self::Io { path: path.to_string(), cause },
+        }
     }
 }

@@ -69,8 +69,8 @@ pub use read::{
 };
 pub use scan::ScanTask;
 pub use script::{NameOperation, Script, ScriptBytes, ScriptType};
-pub use source::{default_data_dir, expand_glob, expand_home};
-pub use store::{LocalStore, ReadSizes, Store, StoreEntry, StoreFile};
+pub use source::{default_data_dir, expand_glob, expand_home, resolve, url_scheme};
+pub use store::{LocalStore, ReadSizes, Store, StoreEntry, StoreFile, Upload};
 pub use undo::{DerivedUndo, Spends};
 pub use view::{
     AuxPow, Block, Header, Input, Inputs, IntegrityError, MerkleBranch, OutPoint, Output, Outputs,

@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{OpenFiles, XorKey, expand_glob, names::Name, parent, paths::join};
+use super::{OpenFiles, XorKey, expand_glob, names::Name, parent, paths::join, resolve};
 use crate::{Error, Network, Options, Result, StoreEntry};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,13 +23,15 @@ pub(crate) struct SourceFile {
 /// The block files of the sources in stored order: as the sources are given, and by number in each.
 pub(crate) fn list_sources(sources: &[String], options: &Options) -> Result<Vec<SourceFile>> {
     let mut lister = Lister { options, directories: HashMap::new(), keys: HashMap::new() };
-    let mut entries = Vec::new();
+    let (mut entries, mut paths) = (Vec::new(), Vec::new());
     for source in sources {
-        entries.extend(lister.block_files(source)?);
+        let path = resolve(&*options.store, source)?;
+        entries.extend(lister.block_files(path.clone())?);
+        paths.push(path);
     }
     if entries.is_empty() {
         let cause = "no block file is named (blk*.dat, *.blk or bootstrap.dat)".into();
-        return Err(Error::NoBlocks { path: format!("{sources:?}"), cause });
+        return Err(Error::NoBlocks { path: format!("{paths:?}"), cause });
     }
     let mut seen = HashSet::new();
     entries.retain(|entry| seen.insert(entry.path.clone()));
@@ -46,10 +48,7 @@ struct Lister<'a> {
 }
 
 impl Lister<'_> {
-    fn block_files(&mut self, source: &str) -> Result<Vec<StoreEntry>> {
-        // Only a resolved path is known to be free of credentials, so errors name no other URL.
-        let shown = source.split_once("://").map_or(source, |(scheme, _)| scheme);
-        let path = self.options.store.resolve(source).map_err(Error::io(shown))?;
+    fn block_files(&mut self, path: String) -> Result<Vec<StoreEntry>> {
         let mut named = match self.entry(&path)? {
             Some(entry) => vec![entry],
             None => expand_glob(&*self.options.store, &path)?,

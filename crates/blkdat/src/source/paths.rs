@@ -16,6 +16,20 @@ pub fn expand_home(path: &str) -> String {
     }
 }
 
+/// The scheme of a URL, or `None` for a path. Hadoop's forms with one slash count as URLs.
+pub fn url_scheme(path: &str) -> Option<&str> {
+    let (scheme, _) = path.split_once(":/")?;
+    // One letter is a Windows drive.
+    (scheme.len() > 1 && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric())).then_some(scheme)
+}
+
+/// [`Store::resolve`], with an error that quotes no URL: only a resolved one is known to be free
+/// of credentials.
+pub fn resolve(store: &dyn Store, path: &str) -> Result<String> {
+    let shown = url_scheme(path).map_or(path.into(), |scheme| format!("{scheme}://..."));
+    store.resolve(path).map_err(Error::io(shown))
+}
+
 /// Where the node of a network keeps its data unless told otherwise.
 pub fn default_data_dir(network: Network) -> Option<PathBuf> {
     let name = match network.params().family {

@@ -11,7 +11,7 @@ use bytes::Bytes;
 use memmap2::Mmap;
 
 use super::{Store, StoreEntry, StoreFile};
-use crate::source::expand_home;
+use crate::source::{expand_home, url_scheme};
 
 /// The local file system.
 #[derive(Debug, Clone, Copy, Default)]
@@ -21,8 +21,11 @@ impl Store for LocalStore {
     fn resolve(&self, path: &str) -> io::Result<String> {
         // Hadoop writes `file:/path` as well as `file:///path`.
         let path = path.strip_prefix("file://").or(path.strip_prefix("file:")).unwrap_or(path);
-        if let Some((scheme, _)) = path.split_once("://") {
-            let message = format!("this build has no store for {scheme}:// URLs");
+        if let Some(scheme) = url_scheme(path) {
+            let message = format!(
+                "this build has no store for {scheme}:// URLs; build the command with \
+                 `--features remote`, install the Python package, or in Rust use blkdat-remote"
+            );
             return Err(io::Error::new(io::ErrorKind::Unsupported, message));
         }
         let absolute: PathBuf = path::absolute(expand_home(path))?.components().collect();

@@ -9,7 +9,7 @@ pub(crate) use local::LocalFile;
 pub use local::LocalStore;
 use serde::{Deserialize, Serialize};
 
-/// A read-only tree of files, named by paths or URLs with `/` between their parts.
+/// A tree of files, named by paths or URLs with `/` between their parts.
 pub trait Store: Debug + Send + Sync {
     /// The form of a user's path that means the same in any process, and holds no credential.
     fn resolve(&self, path: &str) -> io::Result<String>;
@@ -23,6 +23,22 @@ pub trait Store: Debug + Send + Sync {
 
     /// Opens a file that [`entry`](Self::entry) or [`list`](Self::list) has found.
     fn open(&self, entry: &StoreEntry) -> io::Result<Box<dyn StoreFile>>;
+
+    /// Starts to write a result to a resolved URL. Local results do not go through a store.
+    fn create(&self, _url: &str) -> io::Result<Box<dyn Upload>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Removes a file that [`create`](Self::create) has made, even if the job was cancelled.
+    fn remove(&self, _url: &str) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}
+
+/// A file on its way to a [`Store`]. Dropping it unfinished discards it.
+pub trait Upload: io::Write + Send {
+    /// Sends the rest. Only now does the file appear, or replace the one that is there.
+    fn finish(self: Box<Self>) -> io::Result<()>;
 }
 
 /// A file or a directory in a [`Store`].
