@@ -46,10 +46,10 @@ pub(crate) struct Access {
 impl Address {
     /// `None` for a local path.
     pub fn parse(text: &str) -> io::Result<Option<(Self, Access)>> {
-        let Some((scheme, rest)) = text.split_once(":/") else { return Ok(None) };
-        let scheme = scheme.to_ascii_lowercase();
+        let Some(scheme) = blkdat::url_scheme(text) else { return Ok(None) };
+        let (scheme, rest) = (scheme.to_ascii_lowercase(), &text[scheme.len() + ":/".len()..]);
         let Some(&(_, service)) = SCHEMES.iter().find(|(known, _)| *known == scheme) else {
-            if scheme == "file" || !rest.starts_with('/') {
+            if scheme == "file" {
                 return Ok(None);
             }
             let known = SCHEMES.map(|(scheme, _)| format!("{scheme}://")).join(", ");

@@ -36,4 +36,3 @@ mod upload;
 
 pub use settings::{SettingError, is_secret, is_setting};
 pub use store::RemoteStore;
-pub use upload::Upload;

@@ -6,15 +6,16 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use blkdat::{LocalStore, Progress, Store, StoreEntry, StoreFile};
+use blkdat::{LocalStore, Progress, Store, StoreEntry, StoreFile, Upload};
 
 use crate::{
-    SettingError, Upload,
+    SettingError,
     address::{Access, Address, invalid},
     backend::{self, Backend, Purpose},
     file::RemoteFile,
     runtime::{PerProcess, lock, wait},
     settings::Settings,
+    upload::RemoteUpload,
 };
 
 /// A [`Store`] for URLs and local paths alike. Clones share their connections.
@@ -57,24 +58,6 @@ impl RemoteStore {
     #[must_use]
     pub fn progress(self, progress: Progress) -> Self {
         Self { progress, ..self }
-    }
-
-    /// Starts to write the file at a URL. It appears, or replaces the one that is there, only
-    /// with [`Upload::finish`].
-    pub fn create(&self, url: &str) -> io::Result<Upload> {
-        let address = remote(url)?;
-        let writer = wait(&self.progress, async {
-            self.client(&address, Purpose::Write)?.create(&address).await
-        })?;
-        Ok(Upload::new(writer, self.progress.clone()))
-    }
-
-    /// Removes the file at a URL, even if the job was cancelled: this is how jobs clean up.
-    pub fn remove(&self, url: &str) -> io::Result<()> {
-        let address = remote(url)?;
-        wait(&Progress::default(), async {
-            self.client(&address, Purpose::Read)?.remove(&address).await
-        })
     }
 
     /// Must be called inside [`wait`], whose runtime the client will use.
@@ -155,6 +138,21 @@ impl Store for RemoteStore {
             return LocalStore.open(entry);
         };
         Ok(Box::new(RemoteFile::new(self.clone(), address, entry.size)))
+    }
+
+    fn create(&self, url: &str) -> io::Result<Box<dyn Upload>> {
+        let address = remote(url)?;
+        let writer = wait(&self.progress, async {
+            self.client(&address, Purpose::Write)?.create(&address).await
+        })?;
+        Ok(Box::new(RemoteUpload::new(writer, self.progress.clone())))
+    }
+
+    fn remove(&self, url: &str) -> io::Result<()> {
+        let address = remote(url)?;
+        wait(&Progress::default(), async {
+            self.client(&address, Purpose::Read)?.remove(&address).await
+        })
     }
 }
 

@@ -1,8 +1,8 @@
 //! Writing a remote file that appears whole or not at all.
 
-use std::{fmt, io, mem, time::Duration};
+use std::{io, mem, time::Duration};
 
-use blkdat::Progress;
+use blkdat::{Progress, Upload};
 
 use crate::{
     backend::Writer,
@@ -15,24 +15,16 @@ const CHUNK: usize = 1 << 20;
 /// Cleaning up is worth only a short wait: what it leaves behind is hidden.
 const ABORT_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// A file on its way to a store. Dropping it without [`finish`](Self::finish) discards it.
-pub struct Upload {
+pub(crate) struct RemoteUpload {
     /// `None` once the upload has failed or ended.
     writer: Option<Box<dyn Writer>>,
     chunk: Vec<u8>,
     progress: Progress,
 }
 
-impl Upload {
-    pub(crate) fn new(writer: Box<dyn Writer>, progress: Progress) -> Self {
+impl RemoteUpload {
+    pub fn new(writer: Box<dyn Writer>, progress: Progress) -> Self {
         Self { writer: Some(writer), chunk: Vec::new(), progress }
-    }
-
-    /// Sends the rest, and makes the file visible.
-    pub fn finish(mut self) -> io::Result<()> {
-        self.send(true)?;
-        self.writer = None;
-        Ok(())
     }
 
     fn send(&mut self, is_last: bool) -> io::Result<()> {
@@ -53,7 +45,15 @@ impl Upload {
     }
 }
 
-impl io::Write for Upload {
+impl Upload for RemoteUpload {
+    fn finish(mut self: Box<Self>) -> io::Result<()> {
+        self.send(true)?;
+        self.writer = None;
+        Ok(())
+    }
+}
+
+impl io::Write for RemoteUpload {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.chunk.len() == CHUNK {
             self.send(false)?;
@@ -69,14 +69,8 @@ impl io::Write for Upload {
     }
 }
 
-impl Drop for Upload {
+impl Drop for RemoteUpload {
     fn drop(&mut self) {
         self.abort();
-    }
-}
-
-impl fmt::Debug for Upload {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Upload").finish_non_exhaustive()
     }
 }

@@ -29,6 +29,7 @@ mod ledger;
 mod paths;
 mod record;
 mod scripts;
+mod servers;
 mod wallet;
 
 pub use bitcoin;
@@ -40,4 +41,5 @@ pub use ledger::{Balance, Totals};
 pub use paths::{shared_data, testdata};
 pub use record::{REGTEST_MAGIC, frame, put_varint, undo_record, xor};
 pub use scripts::ScriptKind;
+pub use servers::Server;
 pub use wallet::Mix;

@@ -29,11 +29,15 @@ pub fn shared_data(relative: impl AsRef<Path>) -> Option<PathBuf> {
     if path.exists() {
         return Some(path);
     }
+    skip(&format!("{} (see BLKDAT_SHARED_DATA)", path.display()));
+    None
+}
+
+/// Says that the current test is skipped for want of something, or fails it if `CI` is set.
+pub(crate) fn skip(wanted: &str) {
     let thread = thread::current();
-    let test = thread.name().unwrap_or("a test");
-    let why = format!("{test} needs {} (see BLKDAT_SHARED_DATA)", path.display());
+    let why = format!("{} needs {wanted}", thread.name().unwrap_or("a test"));
     assert!(env::var_os("CI").is_none(), "{why}");
     // libtest captures `eprintln!`, but not the stream itself.
     writeln!(io::stderr(), "skipped: {why}").expect("standard error is open");
-    None
 }

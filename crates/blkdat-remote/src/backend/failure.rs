@@ -53,8 +53,18 @@ fn status_in(cause: &str) -> Option<u16> {
     cause.strip_prefix(STATUS_LEAD)?.get(..3)?.parse().ok()
 }
 
-fn root_cause(error: &(dyn Error + 'static)) -> String {
-    iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+/// Whether the connection ended in the middle of a response.
+pub(super) fn broke_off(error: &object_store::Error) -> bool {
+    let mut io_errors = causes(error).filter_map(|cause| cause.downcast_ref::<io::Error>());
+    io_errors.any(|cause| cause.kind() == io::ErrorKind::UnexpectedEof)
+}
+
+fn root_cause(error: &object_store::Error) -> String {
+    causes(error).last().unwrap_or(error).to_string()
+}
+
+fn causes(error: &object_store::Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
+    iter::successors(error.source(), |&error| error.source())
 }
 
 fn describe(whole: &str, cause: &str) -> (io::ErrorKind, String) {

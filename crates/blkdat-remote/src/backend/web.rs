@@ -3,24 +3,24 @@
 use std::{
     collections::HashSet,
     io,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+    sync::{Arc, Mutex, OnceLock},
 };
 
 use async_trait::async_trait;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use blkdat::StoreEntry;
 use futures_util::future::try_join_all;
-use object_store::{Attribute, GetOptions, HeaderMap, HeaderValue, http::HttpBuilder, path::Path};
+use object_store::{
+    Attribute, Error, GetOptions, HeaderMap, HeaderValue, ObjectStoreExt, http::HttpBuilder,
+    path::Path,
+};
 use percent_encoding::percent_decode_str;
 
 use super::{
     Backend, Purpose, Reader, Writer,
     clouds::{client_options, known, retries},
     directory_entry,
-    failure::{Secrets, status},
+    failure::{Secrets, broke_off, status},
     objects::{Objects, file_entry},
 };
 use crate::{
@@ -44,7 +44,8 @@ pub(super) struct Web {
     /// The paths that were found to be directories. The neighbours of a single file are cheaper
     /// to ask for by name than to list.
     directories: Mutex<HashSet<String>>,
-    has_served: AtomicBool,
+    /// The first file that was found.
+    served: OnceLock<Address>,
 }
 
 impl Web {
@@ -81,54 +82,55 @@ impl Web {
             Secrets::among(&Vec::from_iter(carried.chain(settings.given.iter().cloned())));
         let store = Arc::new(builder.build().map_err(|error| secrets.explain(&error))?);
         let objects = Objects { store, secrets };
-        Ok(Self { objects, directories: Mutex::default(), has_served: AtomicBool::new(false) })
+        Ok(Self { objects, directories: Mutex::default(), served: OnceLock::new() })
     }
 
     /// Asks for the first byte: a signed URL allows no HEAD, and this shows that ranges work.
     async fn request(&self, address: &Address) -> io::Result<Option<StoreEntry>> {
         let (store, path) = (&self.objects.store, path_of(address)?);
-        let mut response = store.get_opts(&path, GetOptions::new().with_range(Some(0..1))).await;
-        let mut no_ranges = None;
-        if let Err(error) = &response
-            && (matches!(error, object_store::Error::NotSupported { .. })
-                || status(error) == Some(416))
-        {
-            // An empty file and a generated page have no ranges even on a good server.
-            no_ranges = Some(self.objects.secrets.explain(error));
-            response = store.get_opts(&path, GetOptions::new()).await;
+        let explain = |error| self.objects.secrets.explain(&error);
+        let first_byte = || store.get_opts(&path, GetOptions::new().with_range(Some(0..1)));
+        let mut answer = first_byte().await;
+        // The client does not retry when it is a "not found" page that breaks off.
+        if answer.as_ref().is_err_and(broke_off) {
+            answer = first_byte().await;
         }
-        let response = match (response, no_ranges.take()) {
-            (Ok(response), error) => {
-                no_ranges = error.filter(|_| response.meta.size > 0);
-                response
+        let (response, no_ranges) = match answer {
+            Ok(response) => (response, None),
+            Err(Error::NotFound { .. }) => return Ok(None),
+            // An empty file and a generated page have no ranges even on a good server.
+            Err(error)
+                if matches!(error, Error::NotSupported { .. }) || status(&error) == Some(416) =>
+            {
+                match store.get(&path).await {
+                    Ok(response) => (response, Some(error)),
+                    Err(_) => return Err(explain(error)),
+                }
             }
-            (Err(object_store::Error::NotFound { .. }), _) => return Ok(None),
-            (Err(error), earlier) => {
-                return Err(earlier.unwrap_or_else(|| self.objects.secrets.explain(&error)));
-            }
+            Err(error) => return Err(explain(error)),
         };
         // An index page, or a "not found" page that is sent as a success.
         let kind = response.attributes.get(&Attribute::ContentType);
         if kind.is_some_and(|kind| kind.starts_with("text/html")) {
             return Ok(None);
         }
-        if let Some(error) = no_ranges {
-            return Err(error);
+        if let Some(error) = no_ranges.filter(|_| response.meta.size > 0) {
+            return Err(explain(error));
         }
         let entry = file_entry(address, &response.meta);
         // Only a connection whose response was read to its end is used again.
         response.bytes().await.ok();
-        self.has_served.store(true, Relaxed);
+        self.served.get_or_init(|| address.clone());
         Ok(Some(entry))
     }
 
     /// Buckets and signed URLs answer "forbidden" for what is absent. That is believed of a server
-    /// that has served some file, and answers so for a name that it cannot have.
+    /// that answers so for a name it cannot have, and still serves what it has served before.
     async fn file(&self, address: &Address) -> io::Result<Option<StoreEntry>> {
         let found = self.request(address).await;
-        let is_absent = is_refusal(&found)
-            && self.has_served.load(Relaxed)
-            && is_refusal(&self.request(&address.parent().child(ABSENT)).await);
+        let Some(served) = self.served.get().filter(|_| is_refusal(&found)) else { return found };
+        let is_absent = is_refusal(&self.request(&address.parent().child(ABSENT)).await)
+            && self.request(served).await?.is_some();
         if is_absent { Ok(None) } else { found }
     }
 
@@ -138,7 +140,7 @@ impl Web {
         for ending in ENDINGS {
             match self.file(&directory.child(&format!("{stem}{ending}"))).await {
                 Ok(None) => {}
-                found if is_refusal(&found) && !self.has_served.load(Relaxed) => refusal = found,
+                found if is_refusal(&found) && self.served.get().is_none() => refusal = found,
                 found => return found,
             }
         }
@@ -159,6 +161,9 @@ impl Web {
 impl Backend for Web {
     async fn entry(&self, address: &Address) -> io::Result<Option<StoreEntry>> {
         let name = address.name().to_ascii_lowercase();
+        if address.path.contains(['*', '[']) {
+            return Ok(None);
+        }
         if name.ends_with(".blk") || ENDINGS.iter().any(|ending| name.ends_with(ending)) {
             return self.file(address).await;
         }
