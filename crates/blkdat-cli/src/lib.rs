@@ -4,6 +4,7 @@ mod commands;
 mod exit;
 mod print;
 mod source_args;
+mod store_args;
 mod watch;
 
 use std::ffi::OsString;

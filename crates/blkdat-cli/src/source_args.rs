@@ -8,17 +8,20 @@ use clap::{
     Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, error::ErrorKind, value_parser,
 };
 
+use crate::store_args::StoreArgs;
+
 const SOURCES: &str = "sources";
 
 pub struct SourceArgs {
     sources: Vec<PathBuf>,
     options: Options,
+    stores: StoreArgs,
 }
 
 impl SourceArgs {
     /// The options, reporting to this process's progress bar.
     pub fn options(&self) -> Options {
-        self.options.clone().progress(crate::watch::progress())
+        self.options.clone().progress(crate::watch::progress()).store(self.stores.store())
     }
 
     /// The sources that were named, or else the node's default data directory.
@@ -48,7 +51,7 @@ impl Args for SourceArgs {
             .num_args(0..)
             .action(ArgAction::Append)
             .value_parser(value_parser!(PathBuf))
-            .help("A data directory, a directory of block files, a file or a glob (default: the node's data directory)");
+            .help("A data directory, a directory of block files, a file, a glob or a URL (default: the node's data directory)");
         let flags = Options::SPECS.iter().map(|spec| {
             let flag = Arg::new(spec.name).long(spec.name.replace('_', "-"));
             let flag = flag.help(spec.help).help_heading("Reading");
@@ -61,7 +64,7 @@ impl Args for SourceArgs {
                     .value_name("BOOL"),
             }
         });
-        command.arg(sources).args(flags)
+        command.arg(sources).args(flags).arg(StoreArgs::flag())
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -79,7 +82,7 @@ impl FromArgMatches for SourceArgs {
             }
         }
         let sources = matches.get_many(SOURCES).into_iter().flatten().cloned().collect();
-        Ok(Self { sources, options })
+        Ok(Self { sources, options, stores: StoreArgs::new(matches)? })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
