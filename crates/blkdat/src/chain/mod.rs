@@ -90,7 +90,7 @@ impl Chain {
         if let [(_, network)] = self.networks() { *network } else { None }
     }
 
-    /// The sources as they were named.
+    /// The sources, resolved: as absolute paths, or as URLs without credentials.
     pub fn sources(&self) -> &[String] {
         &self.sources
     }

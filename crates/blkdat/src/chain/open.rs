@@ -6,6 +6,7 @@ use super::Chain;
 use crate::{
     Error, HeightRanges, Loss, Options, Result,
     plan::{Role, plan},
+    resolve,
 };
 
 /// Opens a source with the default [`Options`].
@@ -73,7 +74,10 @@ impl Options {
             plan: Arc::new(plan),
             selected: whole.clone(),
             whole,
-            sources: sources.into(),
+            sources: sources
+                .iter()
+                .map(|path| resolve(&*self.store, path))
+                .collect::<Result<_>>()?,
             options: Arc::new(self.clone()),
             open: Arc::new(open),
             pairing: None,

@@ -23,11 +23,15 @@ pub fn url_scheme(path: &str) -> Option<&str> {
     (scheme.len() > 1 && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric())).then_some(scheme)
 }
 
-/// [`Store::resolve`], with an error that quotes no URL: only a resolved one is known to be free
-/// of credentials.
+/// A user's path as an error may quote it. Of a URL that is only the scheme: the rest may hold a
+/// credential until it is resolved.
+pub fn quotable(path: &str) -> String {
+    url_scheme(path).map_or(path.into(), |scheme| format!("{scheme}://..."))
+}
+
+/// [`Store::resolve`], with an error that is [`quotable`].
 pub fn resolve(store: &dyn Store, path: &str) -> Result<String> {
-    let shown = url_scheme(path).map_or(path.into(), |scheme| format!("{scheme}://..."));
-    store.resolve(path).map_err(Error::io(shown))
+    store.resolve(path).map_err(Error::io(quotable(path)))
 }
 
 /// Where the node of a network keeps its data unless told otherwise.
