@@ -61,17 +61,15 @@ fn a_file_is_read_without_the_right_to_list() {
 fn requests_are_few_and_scans_are_kept_until_a_file_changes() {
     let mock = Mock::serving(&testdata());
     let client = Client::new(&mock.as_s3());
-    let requests_to_open = || {
-        client.open("s3://data");
-        mock.take_requests().len()
-    };
-    let (cold, warm) = (requests_to_open(), requests_to_open());
-    assert!(cold <= 40, "{cold}");
-    // Three listings and xor.dat.
-    assert_eq!(warm, 4);
+    client.open("s3://data");
+    let cold = mock.take_requests().len();
+    assert!(cold <= 30, "{cold}");
 
+    // The last file has room to grow, so it is always scanned. That leaves listings and xor.dat.
     let chain = client.open("s3://data");
-    mock.take_requests();
+    let warm = mock.take_requests();
+    assert_eq!(warm.iter().filter(|request| !request.url.path().contains("00002")).count(), 4);
+
     chain.count().unwrap();
     assert_eq!(mock.take_requests().len(), 3, "one for each file");
 

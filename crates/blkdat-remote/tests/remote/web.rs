@@ -111,7 +111,8 @@ fn a_login_and_a_query_reach_the_server_and_nothing_else() {
     let chain = client.open(signed("blocks", "hush%2B"));
     let first = chain.raw_blocks().next().unwrap().unwrap();
     assert_eq!(first.file(), mock.url("blocks/blk00000.dat"));
-    let mut shown = vec![format!("{chain:?} {:?}", chain.options()).into_bytes()];
+    let mut shown =
+        vec![format!("{chain:?} {:?}", (chain.options(), chain.sources())).into_bytes()];
     shown.extend(chain.splits().map(|split| split.to_bytes()));
     shown.extend(files_in(client.cache.path()).into_iter().map(|(_, bytes)| bytes));
     for (url, cause) in [
