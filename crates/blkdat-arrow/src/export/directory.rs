@@ -18,7 +18,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use blkdat::{Chain, expand_home};
+use blkdat::Chain;
 
 use super::{
     ExportError,
@@ -28,8 +28,8 @@ use super::{
 };
 use crate::{Result, file::FileFormat};
 
-const MANIFEST: &str = "_manifest.json";
-const BOOKKEEPING: &str = "_blkdat";
+pub(super) const MANIFEST: &str = "_manifest.json";
+pub(super) const BOOKKEEPING: &str = "_blkdat";
 
 pub(super) struct Directory {
     root: PathBuf,
@@ -83,7 +83,7 @@ impl Directory {
         chain: &Chain,
         tables: impl Iterator<Item = &'a str>,
     ) -> Result<()> {
-        let named = chain.sources().iter().map(|source| PathBuf::from(expand_home(source)));
+        let named = chain.sources().iter().map(PathBuf::from);
         let named = named.flat_map(|source| [source.join("blocks"), source]);
         let sources: Vec<_> = named.filter_map(|source| source.canonicalize().ok()).collect();
         let beside: HashSet<_> =

@@ -50,6 +50,18 @@ pub enum ExportError {
     /// An exported file is not as it was written.
     #[error("{path} was changed after it was exported; move it away to have it written again")]
     ChangedFile { path: String },
+    /// A URL holds an export already.
+    #[error(
+        "{url} holds an export already, and one at a URL cannot be brought up to date; export \
+         the new heights to another URL, or export locally and copy the directory"
+    )]
+    AlreadyExported { url: String },
+    /// A URL holds the files of an export, and no manifest.
+    #[error(
+        "{path} is from an export that is running or was cut off, and one at a URL cannot be \
+         resumed; delete its files, or export to another URL"
+    )]
+    Unfinished { path: String },
     /// A deleted file cannot be written again.
     #[error(
         "{path} is gone, and the source no longer has {heights}; restore it, or give the range up \

@@ -18,11 +18,13 @@
 
 mod block_list;
 mod changes;
+mod destination;
 mod directory;
 mod error;
 mod forks;
 mod layout;
 mod manifest;
+mod remote;
 mod state;
 mod summary;
 mod units;
@@ -30,16 +32,20 @@ mod write;
 
 use std::path::PathBuf;
 
-use blkdat::Chain;
+use blkdat::{Chain, Options};
 use directory::Directory;
 pub use error::ExportError;
 use layout::Plan;
 pub use manifest::Held;
 use manifest::{Manifest, Settings};
+use remote::Remote;
 use state::{Exported, Source};
 pub use summary::{ColumnSummary, RangeSummary, Summary, TableSummary};
 
-use crate::{Dialect, Projection, Result, Table, file::FileFormat};
+use crate::{
+    Dialect, Projection, Result, Table,
+    file::{FileFormat, Place},
+};
 
 /// What to export, and where to.
 #[derive(Debug, Clone)]
@@ -58,6 +64,9 @@ impl Export {
         [Table::Blocks, Table::Transactions, Table::Inputs, Table::Outputs];
 
     /// The default tables and columns, as Parquet files under `directory/<table>/`.
+    ///
+    /// The directory may be a URL of the chain's store. An export there is written once, and cannot
+    /// be resumed or brought up to date.
     pub fn new(directory: impl Into<PathBuf>) -> Self {
         Self {
             directory: directory.into(),
@@ -94,10 +103,23 @@ impl Export {
         self.projections(Dialect::default()).map(drop)
     }
 
+    /// Fails if the directory is a URL that the store cannot reach, or that is taken. Like
+    /// [`validate`](Self::validate), this needs no source.
+    pub fn check_url(&self, options: &Options) -> Result<()> {
+        if let Place::Remote(url) = Place::of(&self.directory, options)? {
+            let tables = self.projections(Dialect::default())?;
+            Remote::new(&*options.store, &url, self.format).require_unused(&tables)?;
+        }
+        Ok(())
+    }
+
     /// Brings the directory up to date with a chain.
     pub fn run(&self, chain: &Chain) -> Result<Summary> {
         let tables = self.projections(chain.into())?;
-        let directory = Directory::new(&self.directory, self.format);
+        let directory = match Place::of(&self.directory, chain.options())? {
+            Place::Local(path) => Directory::new(&path, self.format),
+            Place::Remote(url) => return self.run_to_url(&url, chain, &tables),
+        };
         directory.require_outside(chain, tables.iter().map(|table| table.table().name()))?;
         let _lock = (!self.dry_run).then(|| directory.lock()).transpose()?;
 
@@ -118,6 +140,19 @@ impl Export {
             written.and(directory.tidy())?;
         }
         Ok(Summary::new(&plan, &manifest, &tables, chain.coverage(), foreign_files, self.dry_run))
+    }
+
+    fn run_to_url(&self, url: &str, chain: &Chain, tables: &[Projection]) -> Result<Summary> {
+        let remote = Remote::new(&*chain.options().store, url, self.format);
+        remote.require_outside(chain, tables)?;
+        let foreign_files = remote.require_unused(tables)?;
+        let mut manifest = Manifest::new(Settings::new(self.format, tables, chain));
+        let plan = Plan::new(Exported::default(), Source::new(chain), tables, self.format)?;
+        if !self.dry_run {
+            let written = write::run(&plan, tables, &remote, &mut manifest);
+            remote.conclude(written, &manifest)?;
+        }
+        Ok(Summary::new(&plan, &manifest, tables, chain.coverage(), foreign_files, self.dry_run))
     }
 
     fn projections(&self, dialect: Dialect) -> Result<Vec<Projection>> {

@@ -1,10 +1,10 @@
 //! Carries a plan out, range by range.
 
-use std::{fs::File, io, panic::resume_unwind, sync::mpsc::sync_channel, thread};
+use std::{io, panic::resume_unwind, sync::mpsc::sync_channel, thread};
 
 use super::{
     block_list::{self, Listed},
-    directory::Directory,
+    destination::Destination,
     layout::{Job, Origin, Plan},
     manifest::{FileEntry, Manifest, RangeEntry, Searched, Swap},
     units::{self, Piece, Units},
@@ -16,23 +16,23 @@ use crate::{
 };
 
 /// A job whose files are written but not yet part of the export.
-struct Staged {
+struct Staged<F> {
     swap: Swap,
     range: Option<(RangeEntry, Vec<u8>)>,
-    files: Vec<File>,
+    files: Vec<F>,
 }
 
-struct Run<'a> {
+struct Run<'a, D> {
     plan: &'a Plan,
     tables: &'a [Projection],
     encoders: Vec<Encoder>,
-    directory: &'a Directory,
+    directory: &'a D,
 }
 
-pub(super) fn run(
+pub(super) fn run<D: Destination>(
     plan: &Plan,
     tables: &[Projection],
-    directory: &Directory,
+    directory: &D,
     manifest: &mut Manifest,
 ) -> Result<()> {
     if plan.jobs.iter().all(|job| job.tables.is_empty()) {
@@ -46,11 +46,11 @@ pub(super) fn run(
     let (pieces, mut units) = units::start(plan, tables, &run.encoders, format)?;
 
     // One range is synced to disk while the next is written.
-    let (sender, receiver) = sync_channel::<Staged>(0);
+    let (sender, receiver) = sync_channel::<Staged<D::Staged>>(0);
     thread::scope(|scope| {
         let committer = scope.spawn(|| {
             receiver.into_iter().try_for_each(|Staged { swap, range, files }| {
-                directory.commit(manifest, swap, range, &files)
+                directory.commit(manifest, swap, range, files)
             })
         });
         let stage_all = move || {
@@ -68,8 +68,8 @@ pub(super) fn run(
     })
 }
 
-impl Run<'_> {
-    fn stage(&self, job: &Job, pieces: &[Piece], units: &mut Units) -> Result<Staged> {
+impl<D: Destination> Run<'_, D> {
+    fn stage(&self, job: &Job, pieces: &[Piece], units: &mut Units) -> Result<Staged<D::Staged>> {
         let old = job.old.map(|old| &self.plan.exported.ranges[old].entry);
         let swap = Swap {
             old: old.map(|old| old.name.clone()),
@@ -98,7 +98,7 @@ impl Run<'_> {
             let rows = block_list::rows(&blocks, self.tables[table].table());
             assert_eq!(writer.rows(), rows, "each block has the rows that are listed for it");
             let file = self.at(job, table, writer.finish())?;
-            let bytes = self.at(job, table, file.metadata())?.len();
+            let bytes = self.at(job, table, D::size(&file))?;
             entries.insert(self.name(table).into(), FileEntry { rows, bytes });
             files.push(file);
         }
@@ -122,7 +122,7 @@ impl Run<'_> {
         job: &Job,
         piece: &Piece,
         units: &mut Units,
-        writers: &mut [Writer<File>],
+        writers: &mut [Writer<D::Staged>],
         blocks: &mut [Listed],
     ) -> Result<()> {
         let mut building = Vec::new();

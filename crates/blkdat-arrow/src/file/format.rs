@@ -35,7 +35,7 @@ impl FileFormat {
         let format = path.extension().and_then(|extension| extension.to_str()?.parse().ok());
         format.ok_or_else(|| Error::InvalidOption {
             name: "out",
-            value: path.display().to_string(),
+            value: blkdat::quotable(&path.to_string_lossy()),
             reason: "the name must end in .parquet, .csv or .jsonl".into(),
         })
     }

@@ -15,6 +15,7 @@
 mod cells;
 mod columnar;
 mod format;
+mod place;
 mod text;
 mod writer;
 
@@ -31,6 +32,7 @@ use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::Schema;
 use blkdat::Options;
 pub use format::FileFormat;
+pub(crate) use place::Place;
 use tempfile::NamedTempFile;
 pub(crate) use writer::{Encoded, Encoder, Writer};
 
@@ -42,13 +44,17 @@ const GROUP_BYTES: usize = 8 << 20;
 /// Writes all of a reader to a file in the format of its extension, and returns the number of rows.
 ///
 /// The file appears whole or not at all: after an error or a cancellation, what was at the path is
-/// as it was. Encoding runs on the threads that the options allow.
+/// as it was. Encoding runs on the threads that the options allow. The path may be a URL of their
+/// store.
 pub fn write_file(
     path: impl AsRef<Path>,
     reader: impl RecordBatchReader,
     options: &Options,
 ) -> Result<u64> {
-    let path = path.as_ref();
+    let path = &match Place::of(path.as_ref(), options)? {
+        Place::Local(path) => path,
+        Place::Remote(url) => return upload(&url, reader, options),
+    };
     let (format, name) = (FileFormat::from_path(path)?, path.display().to_string());
     let failed = || blkdat::Error::io(&name);
     if path.is_dir() {
@@ -59,6 +65,15 @@ pub fn write_file(
     unfinished.as_file().sync_all().map_err(failed())?;
     options.progress.check()?;
     unfinished.persist(path).map_err(|refused| failed()(refused.error))?;
+    Ok(rows)
+}
+
+fn upload(url: &str, reader: impl RecordBatchReader, options: &Options) -> Result<u64> {
+    let format = FileFormat::from_path(url)?;
+    let mut upload = options.store.create(url).map_err(blkdat::Error::io(url))?;
+    let rows = write_stream(&mut upload, url, format, reader, options)?;
+    options.progress.check()?;
+    upload.finish().map_err(blkdat::Error::io(url))?;
     Ok(rows)
 }
 

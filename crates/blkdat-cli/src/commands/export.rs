@@ -15,7 +15,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The directory to write, or to bring up to date: DIR/<table>/*.parquet
+    /// The directory to write or to bring up to date, or a new URL: DIR/<table>/*.parquet
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Of blocks, transactions, inputs, outputs and raw_blocks (default: the first four)
@@ -46,6 +46,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         export = export.columns(args.columns.iter().map(|name| name.trim()));
     }
     export.validate()?;
+    export.check_url(&args.source.options())?;
     let summary = with_bar(|| anyhow::Ok(export.run(&args.source.open()?)?))?;
 
     for table in &args.tables {

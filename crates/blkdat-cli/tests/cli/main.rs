@@ -1,3 +1,4 @@
 //! Runs the built command.
 
 mod count;
+mod remote;
