@@ -43,6 +43,18 @@ impl<B: AsRef<[u8]>> Block<B> {
         hashes.into_iter().map(Wtxid::from_bytes).collect()
     }
 
+    /// As [`wtxids`](Self::wtxids), given the block's txids: only transactions with witnesses are
+    /// hashed again.
+    pub fn wtxids_from(&self, txids: &[Txid]) -> Vec<Wtxid> {
+        let witnessed: Vec<_> = self.transactions().filter(Transaction::has_witness).collect();
+        let mut hashes = sha256d_each(witnessed.iter().map(Transaction::wtxid_parts)).into_iter();
+        let wtxid = |(tx, txid): (Transaction<'_>, &Txid)| {
+            let own = tx.has_witness().then(|| hashes.next()).flatten();
+            Wtxid::from_bytes(own.unwrap_or(*txid.as_bytes()))
+        };
+        self.transactions().zip(txids).map(wtxid).collect()
+    }
+
     /// The commitment to the witnesses that the coinbase carries, if any (BIP141).
     pub fn witness_commitment(&self) -> Option<&[u8; 32]> {
         let scripts = self.coinbase().outputs().map(|output| output.script_pubkey());
