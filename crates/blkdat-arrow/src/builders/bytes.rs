@@ -6,13 +6,13 @@ use arrow_array::{ArrayRef, BinaryArray, StringArray};
 use arrow_schema::DataType;
 use blkdat::{Address, Hashes};
 
-use super::{Builder, ListOffsets, Repeat, take_buffer};
+use super::{Builder, ListOffsets, Recycled, Repeat};
 use crate::{Dialect, Result};
 
 /// Arbitrary bytes, such as scripts.
 #[derive(Default)]
 pub struct Binaries {
-    values: Vec<u8>,
+    values: Recycled<u8>,
     offsets: ListOffsets,
 }
 
@@ -42,9 +42,9 @@ impl Binaries {
     }
 
     fn finish_binary(&mut self) -> Result<BinaryArray> {
-        let values = take_buffer(&mut self.values);
+        let values = self.values.take();
         let (offsets, nulls) = self.offsets.finish(values.len())?;
-        Ok(BinaryArray::try_new(offsets, values.into(), nulls)?)
+        Ok(BinaryArray::try_new(offsets, values.into_inner(), nulls)?)
     }
 
     /// # Safety
@@ -92,7 +92,8 @@ impl Repeat for Binaries {
             32 => self.repeat_fixed::<32>(copies),
             64 => self.repeat_fixed::<64>(copies),
             len => {
-                (0..copies).for_each(|_| self.values.extend_from_within(self.values.len() - len..))
+                let last = self.values.len() - len..self.values.len();
+                (0..copies).for_each(|_| self.values.extend_from_within(last.clone()));
             }
         }
     }

@@ -6,19 +6,21 @@ use arrow_array::{ArrayRef, ListArray};
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef};
 
-use super::{Builder, Nulls, take_buffer};
+use super::{Builder, Nulls, Recycled};
 use crate::{Dialect, Result};
 
 /// Where each row of a string or list column ends, and which rows are null.
 pub(crate) struct ListOffsets {
     /// From a leading zero. They wrap past the limit, which `finish` then reports.
-    ends: Vec<i32>,
+    ends: Recycled<i32>,
     nulls: Nulls,
 }
 
 impl Default for ListOffsets {
     fn default() -> Self {
-        Self { ends: vec![0], nulls: Nulls::default() }
+        let mut ends = Recycled::default();
+        ends.push(0);
+        Self { ends, nulls: Nulls::default() }
     }
 }
 
@@ -41,7 +43,8 @@ impl ListOffsets {
     #[inline]
     pub(super) fn push_null(&mut self) {
         self.nulls.push(self.rows());
-        self.ends.push(self.ends[self.rows()]);
+        let end = self.ends[self.rows()];
+        self.ends.push(end);
     }
 
     /// Appends rows as long as the last, and gives that length.
@@ -62,10 +65,10 @@ impl ListOffsets {
         values: usize,
     ) -> Result<(OffsetBuffer<i32>, Option<NullBuffer>)> {
         let nulls = self.nulls.finish(self.rows());
-        let ends = take_buffer(&mut self.ends);
+        let ends = self.ends.take();
         self.ends.push(0);
         i32::try_from(values).map_err(|_| ArrowError::OffsetOverflowError(values))?;
-        Ok((OffsetBuffer::new(ends.into()), nulls))
+        Ok((OffsetBuffer::new(ends), nulls))
     }
 
     /// The rows as lists of these elements.

@@ -15,6 +15,7 @@
 mod bytes;
 mod lists;
 mod numbers;
+mod recycled;
 
 use arrow_array::ArrayRef;
 use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
@@ -23,6 +24,7 @@ pub use bytes::{Binaries, HashValues, Texts};
 pub use lists::Lists;
 pub(crate) use lists::{ListOffsets, list_element};
 pub use numbers::{Booleans, Float64s, Int32s, Int64s, Numbers, Overflow, Sums, Times};
+use recycled::Recycled;
 
 use crate::{Dialect, Result};
 
@@ -82,12 +84,4 @@ impl Nulls {
             valid.finish().into()
         })
     }
-}
-
-/// Takes a buffer's contents, and leaves room for a batch of the same size.
-fn take_buffer<T>(buffer: &mut Vec<T>) -> Vec<T> {
-    let room = Vec::with_capacity(buffer.len() + buffer.len() / 8);
-    let mut taken = std::mem::replace(buffer, room);
-    taken.shrink_to_fit();
-    taken
 }

@@ -9,7 +9,7 @@ use arrow_array::{
 use arrow_buffer::BooleanBufferBuilder;
 use arrow_schema::{DataType, TimeUnit};
 
-use super::{Builder, Nulls, Repeat, take_buffer};
+use super::{Builder, Nulls, Recycled, Repeat};
 use crate::{Dialect, Result};
 
 /// Heights and positions.
@@ -23,13 +23,13 @@ pub type Times = Numbers<TimestampMicrosecondType>;
 
 /// Numbers of one of Arrow's primitive types.
 pub struct Numbers<T: ArrowPrimitiveType> {
-    values: Vec<T::Native>,
+    values: Recycled<T::Native>,
     nulls: Nulls,
 }
 
 impl<T: ArrowPrimitiveType> Default for Numbers<T> {
     fn default() -> Self {
-        Self { values: Vec::new(), nulls: Nulls::default() }
+        Self { values: Recycled::default(), nulls: Nulls::default() }
     }
 }
 
@@ -98,7 +98,7 @@ impl<T: ArrowPrimitiveType> Builder for Numbers<T> {
 
     fn finish(&mut self) -> Result<ArrayRef> {
         let nulls = self.nulls.finish(self.rows());
-        let array = PrimitiveArray::<T>::try_new(take_buffer(&mut self.values).into(), nulls)?;
+        let array = PrimitiveArray::<T>::try_new(self.values.take(), nulls)?;
         Ok(Arc::new(array.with_data_type(self.data_type())))
     }
 }
@@ -107,7 +107,8 @@ impl<T: ArrowPrimitiveType> Repeat for Numbers<T> {
     #[inline]
     fn repeat_last(&mut self, copies: usize) {
         self.nulls.repeat_last(self.rows(), copies);
-        self.values.extend(repeat_n(self.values[self.rows() - 1], copies));
+        let last = self.values[self.rows() - 1];
+        self.values.extend(repeat_n(last, copies));
     }
 }
 

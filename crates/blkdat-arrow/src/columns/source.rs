@@ -14,7 +14,7 @@ impl Needs {
     pub const BYTES: Self = Self(1);
     pub const DECODING: Self = Self::BYTES.and(Self(2));
     pub const TXIDS: Self = Self::DECODING.and(Self(4));
-    pub const WTXIDS: Self = Self::DECODING.and(Self(8));
+    pub const WTXIDS: Self = Self::TXIDS.and(Self(8));
     pub const WITNESSES: Self = Self::DECODING.and(Self(16));
     pub const SPENDS: Self = Self::DECODING.and(Self(32));
     pub const SPENT_SCRIPTS: Self = Self::SPENDS.and(Self(64));
@@ -63,16 +63,11 @@ impl Loaded {
             return Ok(Self { stored: Stored::Raw(raw), ..loaded });
         }
         let block = raw.decode()?;
-        let wtxids_are_txids =
-            needs.has(Needs::WTXIDS) && !block.transactions().any(|tx| tx.has_witness());
-        if needs.has(Needs::TXIDS) || wtxids_are_txids {
+        if needs.has(Needs::TXIDS) {
             loaded.txids = block.txids()?;
         }
-        if wtxids_are_txids {
-            let txids = loaded.txids.iter();
-            loaded.wtxids = txids.map(|txid| Wtxid::from_bytes(*txid.as_bytes())).collect();
-        } else if needs.has(Needs::WTXIDS) {
-            loaded.wtxids = block.wtxids();
+        if needs.has(Needs::WTXIDS) {
+            loaded.wtxids = block.wtxids_from(&loaded.txids);
         }
         Ok(Self { stored: Stored::Decoded(block), ..loaded })
     }

@@ -37,6 +37,10 @@ impl Batcher {
         }
     }
 
+    pub fn projection(&self) -> &Projection {
+        &self.projection
+    }
+
     /// Appends a block's rows from `first_row` on. If the batch can take no more, returns the row
     /// that the next must start with.
     pub fn append(&mut self, source: &Source<'_>, first_row: usize) -> Result<Option<usize>> {

@@ -7,6 +7,7 @@ mod reader;
 use std::ops::AddAssign;
 
 use arrow_array::RecordBatch;
+use batcher::Batcher;
 use blkdat::Split;
 use pass::Pass;
 pub use reader::TableReader;
@@ -58,7 +59,7 @@ pub(crate) fn build_batches_by_block(
     split: &Split,
     mut sink: impl FnMut(usize, RecordBatch) -> Result<()>,
 ) -> Result<(Stats, Vec<BlockStats>)> {
-    let mut pass = Pass::new(projections, split)?;
+    let mut pass = Pass::new(projections.iter().map(Batcher::new).collect(), split)?;
     while let Some((table, batch)) = pass.next_batch()? {
         sink(table, batch)?;
     }

@@ -28,17 +28,25 @@ struct Position {
 }
 
 impl Pass {
-    pub fn new(projections: &[Projection], split: &Split) -> Result<Self> {
-        projections.iter().try_for_each(|projection| projection.check(split))?;
-        let needs = projections.iter().map(Projection::needs).fold(Needs::PLAN, Needs::and);
+    /// The batchers must be empty.
+    pub fn new(batchers: Vec<Batcher>, split: &Split) -> Result<Self> {
+        let projections = || batchers.iter().map(Batcher::projection);
+        projections().try_for_each(|projection| projection.check(split))?;
+        let needs = projections().map(Projection::needs).fold(Needs::PLAN, Needs::and);
+        let (blocks, ready) = (Blocks::new(split, needs), VecDeque::new());
         Ok(Self {
-            blocks: Blocks::new(split, needs),
-            batchers: projections.iter().map(Batcher::new).collect(),
+            blocks,
+            batchers,
             unfinished: None,
-            ready: VecDeque::new(),
+            ready,
             stats: Stats::default(),
             block_stats: Vec::new(),
         })
+    }
+
+    /// After the last batch: the batchers, whose buffers can serve another pass.
+    pub fn into_batchers(self) -> Vec<Batcher> {
+        self.batchers
     }
 
     /// The next batch, with the position of its projection.

@@ -1,13 +1,17 @@
 //! A table as a stream of batches.
 
-use std::{collections::VecDeque, fmt, iter, mem, slice};
+use std::{
+    collections::VecDeque,
+    fmt, iter, mem,
+    sync::{Mutex, PoisonError},
+};
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 use arrow_select::concat::concat_batches;
 use blkdat::{Chain, InOrder, Split};
 
-use super::{Pass, Stats, batcher::BATCH_BYTES};
+use super::{Batcher, Pass, Stats, batcher::BATCH_BYTES};
 use crate::{Projection, Result};
 
 /// The block bytes that all threads together work on ahead of the consumer, as far as the bounds
@@ -44,20 +48,38 @@ struct Unit {
     stats: Stats,
 }
 
-impl Unit {
-    fn new(projection: &Projection, split: &Split, allowance: usize) -> Result<Self> {
-        let mut pass = Pass::new(slice::from_ref(projection), split)?;
+/// What the threads of one read share.
+struct Workshop {
+    projection: Projection,
+    /// A unit is left to the consumer once it has this many bytes of batches.
+    allowance: usize,
+    idle: Mutex<Vec<Batcher>>,
+}
+
+impl Workshop {
+    fn new(projection: &Projection, allowance: usize) -> Self {
+        Self { projection: projection.clone(), allowance, idle: Mutex::default() }
+    }
+
+    fn build(&self, split: &Split) -> Result<Unit> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let batcher = idle().pop().unwrap_or_else(|| Batcher::new(&self.projection));
+        let mut pass = Pass::new(vec![batcher], split)?;
         let (mut batches, mut size) = (VecDeque::new(), 0);
-        while size < allowance {
+        while size < self.allowance {
             let Some((_, batch)) = pass.next_batch()? else {
-                return Ok(Self { batches, rest: None, stats: pass.take_stats() });
+                let stats = pass.take_stats();
+                idle().extend(pass.into_batchers());
+                return Ok(Unit { batches, rest: None, stats });
             };
             size += batch.get_array_memory_size();
             batches.push_back(batch);
         }
-        Ok(Self { batches, stats: pass.take_stats(), rest: Some(pass) })
+        Ok(Unit { batches, stats: pass.take_stats(), rest: Some(pass) })
     }
+}
 
+impl Unit {
     fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         let (true, Some(pass)) = (self.batches.is_empty(), &mut self.rest) else {
             return Ok(self.batches.pop_front());
@@ -74,13 +96,13 @@ impl TableReader {
         let unit_size = BYTES_AHEAD / (2 * options.thread_count() as u64);
         let splits = chain.work_units(unit_size.clamp(SMALLEST_UNIT, LARGEST_UNIT));
         options.progress.begin("reading", chain.size());
-        let (schema, projection) = (projection.schema(), projection.clone());
-        let work = move |split| Unit::new(&projection, &split, 2 * BATCH_BYTES);
-        Ok(Self::new(schema, InOrder::new(splits, work, options)?))
+        let workshop = Workshop::new(projection, 2 * BATCH_BYTES);
+        let units = InOrder::new(splits, move |split| workshop.build(&split), options)?;
+        Ok(Self::new(projection.schema(), units))
     }
 
     pub(crate) fn of_split(projection: &Projection, split: &Split) -> Self {
-        Self::new(projection.schema(), iter::once(Unit::new(projection, split, 0)))
+        Self::new(projection.schema(), iter::once(Workshop::new(projection, 0).build(split)))
     }
 
     fn new(schema: SchemaRef, units: impl Iterator<Item = Result<Unit>> + Send + 'static) -> Self {
