@@ -1,0 +1,8 @@
+//! The tables, against Bitcoin Core's answers and against the test kit.
+
+mod batches;
+mod kit;
+mod networks;
+mod nodes;
+mod projections;
+mod rows;
