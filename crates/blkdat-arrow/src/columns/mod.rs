@@ -118,6 +118,11 @@ impl Column {
         self.filler(dialect).data_type()
     }
 
+    /// The type in short, such as `int64`, `list<binary>` or `struct`.
+    pub fn type_name(&self, dialect: Dialect) -> String {
+        type_name(&self.data_type(dialect))
+    }
+
     /// The Arrow field.
     pub fn field(&self, dialect: Dialect) -> Field {
         Field::new(self.name, self.data_type(dialect), self.is_nullable)
@@ -169,6 +174,18 @@ impl Column {
 
     fn on_request(self) -> Self {
         self.present(Presence::OnRequest)
+    }
+}
+
+fn type_name(data_type: &DataType) -> String {
+    match data_type {
+        DataType::Utf8 => "string".into(),
+        DataType::Float64 => "double".into(),
+        DataType::Timestamp(..) => "timestamp".into(),
+        DataType::Struct(_) => "struct".into(),
+        DataType::Decimal128(precision, scale) => format!("decimal({precision},{scale})"),
+        DataType::List(element) => format!("list<{}>", type_name(element.data_type())),
+        plain => plain.to_string().to_lowercase(),
     }
 }
 

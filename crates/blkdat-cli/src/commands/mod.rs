@@ -2,6 +2,7 @@
 
 mod count;
 mod export;
+mod schema;
 mod verify;
 
 #[derive(clap::Subcommand)]
@@ -12,6 +13,8 @@ pub enum Command {
     Verify(verify::Args),
     /// Write tables as Parquet, CSV or JSON Lines, or bring an earlier export up to date
     Export(export::Args),
+    /// List the columns of the tables
+    Schema(schema::Args),
 }
 
 impl Command {
@@ -20,6 +23,7 @@ impl Command {
             Self::Count(args) => count::run(&args),
             Self::Verify(args) => verify::run(&args),
             Self::Export(args) => export::run(&args),
+            Self::Schema(args) => schema::run(&args),
         }
     }
 }
