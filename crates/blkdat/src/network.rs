@@ -142,6 +142,11 @@ impl Network {
         }
     }
 
+    /// The height from which on a coinbase must state its block's height (BIP34).
+    pub fn bip34_height(self) -> u32 {
+        self.params().bip34_height
+    }
+
     /// The network that uses a magic. Every regtest uses the same one, which gives Bitcoin's.
     pub fn from_magic(magic: Magic) -> Option<Self> {
         Self::ALL.into_iter().find(|known| known.magic() == magic)
