@@ -41,6 +41,7 @@ mod record;
 mod scratch;
 mod spent;
 mod spill;
+mod txid_filter;
 
 pub use budget::memory_budget;
 pub use order::Order;
@@ -49,3 +50,4 @@ pub use partition::{Group, Partition, Partitions};
 pub use record::{put, take};
 pub use spent::with_spent_outputs;
 pub use spill::{Spill, Writer};
+pub use txid_filter::TxidFilter;

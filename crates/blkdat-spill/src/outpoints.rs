@@ -94,6 +94,7 @@ impl Spend {
 /// The outputs of a transaction. One of these serves for group after group.
 #[derive(Debug, Default)]
 pub struct Funding {
+    displayed_txid: [u8; 32],
     blocks: Vec<u32>,
     is_coinbase: bool,
     outputs: Vec<Option<(i64, Range<usize>)>>,
@@ -104,6 +105,7 @@ impl Funding {
     /// Becomes the transaction of a group of an [`OutpointJoin`]. If only spends of it were added,
     /// it has no block and no output.
     pub fn load(&mut self, group: &Group<'_>) -> Result<()> {
+        self.displayed_txid.copy_from_slice(group.key());
         self.blocks.clear();
         self.outputs.clear();
         group.for_each(|value| {
@@ -131,6 +133,11 @@ impl Funding {
                 (value, end - len..end)
             }));
         }
+    }
+
+    /// The transaction's id.
+    pub fn txid(&self) -> Txid {
+        Txid::from_bytes(Txid::from_bytes(self.displayed_txid).to_display_bytes())
     }
 
     /// The numbers of the blocks that hold the transaction, in ascending order. There are several

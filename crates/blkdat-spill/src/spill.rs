@@ -42,14 +42,6 @@ impl Spill {
         }
     }
 
-    /// Makes partitions smaller, for a job that makes up to `factor` rows of one record.
-    #[must_use]
-    pub fn expanding(mut self, factor: usize) -> Self {
-        let size = &mut self.reading.shares.partition;
-        *size = (*size / factor.max(1)).max(256);
-        self
-    }
-
     /// A handle for one thread. Its records are all in the spill once it is dropped.
     pub fn writer(&self) -> Writer<'_> {
         let share = self.reading.shares.held_by_thread / 2 / self.piles.len();

@@ -5,14 +5,15 @@
 
 mod blocks;
 mod records;
-mod wanted;
 
 use std::sync::Arc;
 
 use blkdat::{BlockRecord, Chain, Result, write_coin};
 
-use self::{blocks::BlockTable, records::Records, wanted::Wanted};
-use crate::{Funding, Order, OutpointJoin, OutpointWriter, Partition, Spend, Spill, Writer, put};
+use self::{blocks::BlockTable, records::Records};
+use crate::{
+    Funding, Order, OutpointJoin, OutpointWriter, Partition, Spend, Spill, TxidFilter, Writer, put,
+};
 
 /// The same blocks, with [`BlockRecord::spends`] knowing every output that the source holds.
 ///
@@ -44,7 +45,10 @@ pub fn with_spent_outputs(chain: &Chain) -> Result<Chain> {
 /// spenders may need.
 fn collect(table: &mut BlockTable, spenders: &Chain, others: &Chain) -> Result<OutpointJoin> {
     let join = OutpointJoin::new(spenders.options(), spenders.size());
-    let wanted = Wanted::new(spenders, others);
+    let wanted = match others.size() > spenders.size() / 4 {
+        true => TxidFilter::new(spenders.options(), spenders.size()),
+        false => TxidFilter::default(),
+    };
     let mut read = |chain: &Chain, stage, visit: &Visit<'_>| {
         let (_, links) = chain.try_fold_splits(
             stage,

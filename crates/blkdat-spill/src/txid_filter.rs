@@ -1,9 +1,8 @@
-//! A Bloom filter of the txids that are spent from, so that a few blocks without undo records do
-//! not make every output of the chain spill.
+//! A Bloom filter of txids, which keeps records that cannot matter out of a spill.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use blkdat::{Chain, Txid};
+use blkdat::{Options, Txid};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::memory_budget;
@@ -11,23 +10,28 @@ use crate::memory_budget;
 /// An input takes some 200 bytes of a block, so this gives it about 12 bits.
 const BLOCK_BYTES_PER_WORD: u64 = 1024;
 
-/// Without words, it contains everything.
-pub(super) struct Wanted(Vec<AtomicU64>);
+/// A set that threads fill together. It may claim a txid that it was never given, the more often the
+/// fuller it is. The default takes no memory and claims every txid.
+#[derive(Default)]
+pub struct TxidFilter(Vec<AtomicU64>);
 
-impl Wanted {
-    pub fn new(spenders: &Chain, others: &Chain) -> Self {
-        let most = memory_budget(spenders.options()) / 8 / size_of::<AtomicU64>() as u64;
-        let words = (spenders.size() / BLOCK_BYTES_PER_WORD).max(1024).min(most);
-        let is_worthwhile = others.size() > spenders.size() / 4;
-        Self((0..if is_worthwhile { words } else { 0 }).map(|_| AtomicU64::new(0)).collect())
+impl TxidFilter {
+    /// An empty set for the txids that so many bytes of blocks name, in at most an eighth of the
+    /// memory budget.
+    pub fn new(options: &Options, block_bytes: u64) -> Self {
+        let most = memory_budget(options) / 8 / size_of::<AtomicU64>() as u64;
+        let words = (block_bytes / BLOCK_BYTES_PER_WORD).max(1024).min(most);
+        Self((0..words).map(|_| AtomicU64::new(0)).collect())
     }
 
+    /// Adds a txid.
     pub fn insert(&self, txid: Txid) {
         if let Some((word, bits)) = self.place(txid) {
             word.fetch_or(bits, Relaxed);
         }
     }
 
+    /// True for every txid that was added, and for a few others.
     pub fn may_contain(&self, txid: Txid) -> bool {
         self.place(txid).is_none_or(|(word, bits)| word.load(Relaxed) & bits == bits)
     }
