@@ -1,3 +1,5 @@
 //! The analyses, against generated chains and Bitcoin Core's answers.
 
+mod accounts;
+mod address_list;
 mod verify;

@@ -1,0 +1,122 @@
+//! A table as a stream of batches.
+
+use std::{fmt, iter};
+
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::{ArrowError, SchemaRef};
+use blkdat::{BlockRecord, Split};
+use serde::Serialize;
+
+use super::layout::{BatchBuilder, Layout};
+use crate::Result;
+
+/// A batch of a split ends with the block that takes it to this size.
+pub(super) const BATCH_BYTES: usize = 4 << 20;
+
+/// What the rows of a table add up to.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Totals {
+    /// For balances and unspent outputs: the number of outputs in the last cut-off's rows.
+    pub utxos: i64,
+    /// The satoshis in those outputs.
+    pub utxo_value: i128,
+    /// For flows: the inputs whose spent output is unknown.
+    pub unknown_spent_outputs: u64,
+}
+
+pub(super) struct Batch {
+    pub rows: RecordBatch,
+    pub totals: Totals,
+}
+
+pub(super) type Batches = Box<dyn Iterator<Item = Result<Batch>> + Send>;
+
+/// The batches of balances, unspent outputs, buckets or flows, in order. None is empty, and the
+/// stream ends after its first error.
+pub struct AccountReader {
+    schema: SchemaRef,
+    batches: Batches,
+    totals: Totals,
+}
+
+impl AccountReader {
+    /// `start` runs when the first batch is asked for, so a sink can refuse before hours of work.
+    pub(super) fn new(
+        layout: Layout,
+        start: impl FnOnce(Layout) -> Result<Batches> + Send + 'static,
+    ) -> Self {
+        let schema = layout.schema();
+        let started = iter::once_with(move || start(layout));
+        let batches = started
+            .flat_map(|started| started.unwrap_or_else(|error| Box::new(iter::once(Err(error)))));
+        Self { schema, batches: Box::new(batches), totals: Totals::default() }
+    }
+
+    /// What the rows so far add up to; all of them once the stream has ended.
+    pub fn totals(&self) -> Totals {
+        self.totals
+    }
+
+    /// The next batch, with this crate's error type.
+    pub fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
+        while let Some(batch) = self.batches.next() {
+            let Batch { rows, totals } =
+                batch.inspect_err(|_| self.batches = Box::new(iter::empty()))?;
+            self.totals.utxos += totals.utxos;
+            self.totals.utxo_value += totals.utxo_value;
+            self.totals.unknown_spent_outputs += totals.unknown_spent_outputs;
+            if rows.num_rows() > 0 {
+                return Ok(Some(rows));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The batches that `append` makes of a split's blocks, on the calling thread.
+pub(super) fn block_by_block(
+    split: &Split,
+    layout: Layout,
+    mut append: impl FnMut(&BlockRecord, &mut BatchBuilder) -> Result<()> + Send + 'static,
+) -> Batches {
+    let mut blocks = split.blocks();
+    let mut next_batch = move || {
+        let mut batch = None;
+        for block in blocks.by_ref() {
+            let batch = batch.get_or_insert_with(|| layout.batch());
+            append(&block?, batch)?;
+            if batch.size() >= BATCH_BYTES {
+                break;
+            }
+        }
+        batch.map(BatchBuilder::finish).transpose()
+    };
+    Box::new(iter::from_fn(move || next_batch().transpose()))
+}
+
+/// Fails if a block of the best chain has no undo record in the split.
+pub(super) fn require_undo(split: &Split, columns: &str) -> Result<()> {
+    let Some(info) = split.lacking_undo().find(|info| info.in_best_chain) else { return Ok(()) };
+    Err(blkdat_arrow::Error::NoSpentOutputs { columns: columns.into(), block: info.hash }.into())
+}
+
+impl Iterator for AccountReader {
+    type Item = Result<RecordBatch, ArrowError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.next_batch().map_err(ArrowError::from).transpose()
+    }
+}
+
+impl RecordBatchReader for AccountReader {
+    fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+}
+
+impl fmt::Debug for AccountReader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AccountReader").field("totals", &self.totals).finish_non_exhaustive()
+    }
+}

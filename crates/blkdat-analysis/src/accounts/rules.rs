@@ -1,0 +1,145 @@
+//! Which outputs become coins. Nodes keep three kinds out of their unspent set: that of the genesis
+//! block, those with unspendable scripts, and those that a repeat of their coinbase overwrote.
+
+use std::collections::BTreeMap;
+
+use blkdat::{BlockRecord, Chain, Network, OutPoint, Output, Script, Split, Transaction, Txid};
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+
+/// The two coinbases that were repeated before BIP30 forbade it, with the heights of both copies.
+const BITCOIN_REPEATS: [(&str, [u32; 2]); 2] = [
+    ("e3bf3d07d4b0375638d5f1db5255fe07ba2c4cb067cd81b84ee974b6585fb468", [91_722, 91_880]),
+    ("d5d27987d2a3dfc724e359870c6644b40e497bdc0589a033220fe15429d88599", [91_812, 91_842]),
+];
+
+/// The coinbases that a chain repeats, which is all that the rules need beyond a block itself.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Rules {
+    /// The copies of each, by height.
+    repeats: BTreeMap<Txid, Vec<Instance>>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Instance {
+    height: u32,
+    /// The outputs that were spent before the next copy could overwrite them.
+    spent: Vec<u32>,
+}
+
+/// An output that becomes a coin.
+pub(super) struct Credit<'a> {
+    pub index: u32,
+    pub output: Output<'a>,
+    /// The height from which on it counts as never received.
+    pub overwritten_at: Option<u32>,
+}
+
+/// Whether a block's outputs become coins at all.
+pub(super) fn mints(block: &BlockRecord) -> bool {
+    block.height() != Some(0)
+}
+
+impl Rules {
+    /// What is known without looking at any block.
+    pub fn known() -> Self {
+        let repeat = |(txid, heights): (&str, [u32; 2])| {
+            (txid.parse().expect("a valid txid"), heights.map(Instance::at).into())
+        };
+        Self { repeats: BITCOIN_REPEATS.map(repeat).into() }
+    }
+
+    /// Finds the repeats of a whole history.
+    pub fn find(history: &Chain) -> Result<Self> {
+        let coinbases = |block: &BlockRecord, height, found: &mut Vec<_>| {
+            found.push((block.coinbase().txid(), height));
+        };
+        let early = history.heights(..first_height_without_repeats(history.network()));
+        let mut coinbases = gather(&early, coinbases)?;
+        coinbases.sort_unstable();
+        let mut rules = Self::default();
+        for same in coinbases.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1) {
+            let instances = same.iter().map(|&(_, height)| Instance::at(height));
+            rules.repeats.insert(same[0].0, instances.collect());
+        }
+
+        let heights = || rules.repeats.values().flatten().map(|instance| instance.height);
+        let Some((first, last)) = heights().min().zip(heights().max()) else { return Ok(rules) };
+        let spends = gather(&history.heights(first..last), |block, height, found| {
+            let spent =
+                block.transactions().flat_map(|tx| tx.inputs()).map(|input| input.outpoint());
+            let of_repeats = spent.filter(|outpoint| rules.repeats.contains_key(&outpoint.txid));
+            found.extend(of_repeats.map(|outpoint| (outpoint, height)));
+        })?;
+        for (OutPoint { txid, index }, height) in spends {
+            let copy = rules.copy_at(txid, height);
+            rules.repeats.get_mut(&txid).expect("it was just found")[copy].spent.push(index);
+        }
+        Ok(rules)
+    }
+
+    /// The outputs of one of a block's transactions that become coins.
+    #[inline]
+    pub fn credits<'a>(
+        &self,
+        block: &BlockRecord,
+        txid: Txid,
+        tx: Transaction<'a>,
+    ) -> impl Iterator<Item = Credit<'a>> {
+        let overwriting = block.height().filter(|_| tx.is_coinbase()).and_then(|height| match self
+            .repeats
+            .get(&txid)?[self.copy_at(txid, height)..]
+        {
+            [ref this, ref next, ..] if this.height == height => Some((this, next.height)),
+            _ => None,
+        });
+        let outputs = (0..).zip(tx.outputs()).take(if mints(block) { usize::MAX } else { 0 });
+        let is_spendable =
+            |output: &Output<'_>| !Script::new(output.script_pubkey(), None).is_unspendable();
+        outputs.filter(move |(_, output)| is_spendable(output)).map(move |(index, output)| {
+            let unspent = overwriting.filter(|(this, _)| !this.spent.contains(&index));
+            Credit { index, output, overwritten_at: unspent.map(|(_, height)| height) }
+        })
+    }
+
+    /// Which copy of a transaction holds its coins at a height, counting from 0.
+    #[inline]
+    pub fn copy_at(&self, txid: Txid, height: u32) -> usize {
+        let copies = self.repeats.get(&txid).map_or(&[][..], Vec::as_slice);
+        copies.partition_point(|copy| copy.height <= height).saturating_sub(1)
+    }
+}
+
+impl Instance {
+    fn at(height: u32) -> Self {
+        Self { height, spent: Vec::new() }
+    }
+}
+
+/// Since BIP34 a coinbase states its height. Private chains are not trusted to hold to that.
+fn first_height_without_repeats(network: Option<Network>) -> u32 {
+    match network {
+        None | Some(Network::Regtest | Network::NamecoinRegtest | Network::LitecoinRegtest) => {
+            u32::MAX
+        }
+        Some(network) => network.bip34_height(),
+    }
+}
+
+fn gather<T: Send>(
+    chain: &Chain,
+    look: impl Fn(&BlockRecord, u32, &mut Vec<T>) + Sync,
+) -> Result<Vec<T>> {
+    let fold = |mut found, split: Split| {
+        for block in split.blocks() {
+            let block = block?;
+            look(&block, super::height_of(&block), &mut found);
+        }
+        Ok(found)
+    };
+    chain.try_fold_splits("looking for repeated coinbases", Vec::new, fold, |mut all, more| {
+        all.extend(more);
+        all
+    })
+}
