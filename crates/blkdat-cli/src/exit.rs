@@ -28,4 +28,5 @@ pub fn report(result: anyhow::Result<()>) -> u8 {
 fn is_usage(error: &anyhow::Error) -> bool {
     error.downcast_ref().is_some_and(blkdat::Error::is_usage)
         || error.downcast_ref().is_some_and(blkdat_arrow::Error::is_usage)
+        || error.downcast_ref().is_some_and(blkdat_analysis::Error::is_usage)
 }

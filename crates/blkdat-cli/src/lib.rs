@@ -1,5 +1,6 @@
 //! The `blkdat` command as a library, so that the Python package can offer it too.
 
+mod account_args;
 mod commands;
 mod exit;
 mod print;

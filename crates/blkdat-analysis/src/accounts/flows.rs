@@ -8,7 +8,7 @@ use blkdat_arrow::Dialect;
 use blkdat_spill::{memory_budget, with_spent_outputs};
 
 use super::{
-    AccountReader,
+    AccountReader, Totals,
     columns::{self, Row},
     holdings::flatten,
     layout::{BatchBuilder, Layout},
@@ -66,6 +66,7 @@ impl Flows {
             let work = move |split| batches(&split, layout.clone()).collect::<Result<Vec<_>>>();
             Ok(flatten(InOrder::new(splits, work, options)?))
         })
+        .counting(Totals::OF_FLOWS)
     }
 
     /// Reads a split on the calling thread. It must be from a chain
@@ -75,6 +76,7 @@ impl Flows {
         AccountReader::new(self.layout.clone(), move |layout| {
             require_undo(&split, "flows").map(|()| batches(&split, layout))
         })
+        .counting(Totals::OF_FLOWS)
     }
 }
 

@@ -10,7 +10,10 @@ use blkdat_arrow::{
     builders::{Binaries, Booleans, Builder, HashValues, Int32s, Int64s, Sums, Texts, Times},
 };
 
-use super::{Totals, columns::Row, reader::Batch};
+use super::{
+    columns::Row,
+    reader::{Batch, Subtotals},
+};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -130,7 +133,7 @@ impl Layout {
 
     pub fn batch(&self) -> BatchBuilder {
         let fillers = self.columns.iter().map(|column| column.cell.filler(self.dialect)).collect();
-        BatchBuilder { schema: self.schema(), fillers, rows: 0, totals: Totals::default() }
+        BatchBuilder { schema: self.schema(), fillers, rows: 0, totals: Subtotals::default() }
     }
 }
 
@@ -138,7 +141,7 @@ pub(super) struct BatchBuilder {
     schema: SchemaRef,
     fillers: Vec<Filler>,
     rows: usize,
-    pub totals: Totals,
+    pub totals: Subtotals,
 }
 
 impl BatchBuilder {

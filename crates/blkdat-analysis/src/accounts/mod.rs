@@ -147,6 +147,7 @@ impl Accounts {
             let build = move |chunk: Result<Chunk>| chunk?.into_batch(&accounts, &layout);
             Ok(Box::new(InOrder::new(chunks, build, &options)?) as Batches)
         })
+        .counting(Totals::OF_COINS)
     }
 }
 

@@ -13,21 +13,39 @@ use crate::Result;
 /// A batch of a split ends with the block that takes it to this size.
 pub(super) const BATCH_BYTES: usize = 4 << 20;
 
-/// What the rows of a table add up to.
+/// What the rows of a table add up to. A figure that the table does not have is `None`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Totals {
     /// For balances and unspent outputs: the number of outputs in the last cut-off's rows.
-    pub utxos: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub utxos: Option<i64>,
     /// The satoshis in those outputs.
-    pub utxo_value: i128,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub utxo_value: Option<i128>,
     /// For flows: the inputs whose spent output is unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unknown_spent_outputs: Option<u64>,
+}
+
+impl Totals {
+    pub(super) const OF_COINS: Self =
+        Self { utxos: Some(0), utxo_value: Some(0), unknown_spent_outputs: None };
+    pub(super) const OF_FLOWS: Self =
+        Self { utxos: None, utxo_value: None, unknown_spent_outputs: Some(0) };
+}
+
+/// What one batch adds to the totals.
+#[derive(Default)]
+pub(super) struct Subtotals {
+    pub utxos: i64,
+    pub utxo_value: i128,
     pub unknown_spent_outputs: u64,
 }
 
 pub(super) struct Batch {
     pub rows: RecordBatch,
-    pub totals: Totals,
+    pub totals: Subtotals,
 }
 
 pub(super) type Batches = Box<dyn Iterator<Item = Result<Batch>> + Send>;
@@ -53,6 +71,11 @@ impl AccountReader {
         Self { schema, batches: Box::new(batches), totals: Totals::default() }
     }
 
+    /// Keeps those totals that `zero` has.
+    pub(super) fn counting(self, zero: Totals) -> Self {
+        Self { totals: zero, ..self }
+    }
+
     /// What the rows so far add up to; all of them once the stream has ended.
     pub fn totals(&self) -> Totals {
         self.totals
@@ -63,9 +86,12 @@ impl AccountReader {
         while let Some(batch) = self.batches.next() {
             let Batch { rows, totals } =
                 batch.inspect_err(|_| self.batches = Box::new(iter::empty()))?;
-            self.totals.utxos += totals.utxos;
-            self.totals.utxo_value += totals.utxo_value;
-            self.totals.unknown_spent_outputs += totals.unknown_spent_outputs;
+            let Totals { utxos, utxo_value, unknown_spent_outputs: unknown } = self.totals;
+            self.totals = Totals {
+                utxos: utxos.map(|sum| sum + totals.utxos),
+                utxo_value: utxo_value.map(|sum| sum + totals.utxo_value),
+                unknown_spent_outputs: unknown.map(|sum| sum + totals.unknown_spent_outputs),
+            };
             if rows.num_rows() > 0 {
                 return Ok(Some(rows));
             }
@@ -110,6 +136,13 @@ impl Iterator for AccountReader {
 }
 
 impl RecordBatchReader for AccountReader {
+    fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+}
+
+/// So that the totals can be had after a writer has taken the rows.
+impl RecordBatchReader for &mut AccountReader {
     fn schema(&self) -> SchemaRef {
         self.schema.clone()
     }

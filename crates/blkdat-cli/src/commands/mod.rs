@@ -1,8 +1,12 @@
 //! One file for each command.
 
+mod balances;
+mod buckets;
 mod count;
 mod export;
+mod flows;
 mod schema;
+mod utxos;
 mod verify;
 
 #[derive(clap::Subcommand)]
@@ -15,6 +19,14 @@ pub enum Command {
     Export(export::Args),
     /// List the columns of the tables
     Schema(schema::Args),
+    /// Write the balance of every script, at the tip, a height or a date
+    Balances(balances::Args),
+    /// Write the unspent outputs, at the tip, a height or a date
+    Utxos(utxos::Args),
+    /// Write how many scripts hold how much, in ranges of balance
+    Buckets(buckets::Args),
+    /// Write what each transaction paid to and spent from each script
+    Flows(flows::Args),
 }
 
 impl Command {
@@ -24,6 +36,10 @@ impl Command {
             Self::Verify(args) => verify::run(&args),
             Self::Export(args) => export::run(&args),
             Self::Schema(args) => schema::run(&args),
+            Self::Balances(args) => balances::run(&args),
+            Self::Utxos(args) => utxos::run(&args),
+            Self::Buckets(args) => buckets::run(&args),
+            Self::Flows(args) => flows::run(&args),
         }
     }
 }

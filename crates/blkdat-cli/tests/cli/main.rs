@@ -1,5 +1,6 @@
 //! Runs the built command.
 
+mod balances;
 mod count;
 mod remote;
 mod schema;

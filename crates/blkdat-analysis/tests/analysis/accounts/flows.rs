@@ -69,7 +69,7 @@ fn any_range_works_and_unknown_spends_are_null() {
         assert_eq!(sorted(rows_of(reader.by_ref(), FLOW)), true_flows(blocks, first_known));
         let coins = blocks.iter().flat_map(|block| block.spent.iter().flatten());
         let unknown = coins.filter(|coin| coin.height < first_known).count();
-        assert_eq!(reader.totals().unknown_spent_outputs, unknown as u64);
+        assert_eq!(reader.totals().unknown_spent_outputs, Some(unknown as u64));
     }
 }
 

@@ -175,7 +175,10 @@ fn a_reader_has_the_chosen_columns_the_metadata_and_totals() {
 
     assert!(reader.by_ref().all(|batch| batch.unwrap().schema() == schema));
     let totals = reader.totals();
-    assert_eq!((totals.utxos as u64, totals.utxo_value as u128), (truth.utxos, truth.utxo_value));
+    assert_eq!(
+        totals.utxos.zip(totals.utxo_value),
+        Some((truth.utxos as i64, truth.utxo_value as i128))
+    );
 
     let error = accounts.utxos(Some(&["adress".into()])).unwrap_err();
     assert!(error.is_usage() && error.to_string().ends_with("the nearest is address"), "{error}");
