@@ -94,7 +94,11 @@ pub(super) fn columns() -> Vec<Column> {
         )
         .nullable(),
         key(),
-        rows_of(Table::Transactions, "The block's transactions", transactions::columns()),
+        rows_of(
+            Table::Transactions,
+            "The block's transactions, with that table's columns tx_index to fee, inputs and outputs",
+            transactions::columns(),
+        ),
         aux_pow::column(),
     ]
 }

@@ -48,6 +48,9 @@ impl Rows<'_> {
     }
 }
 
+/// Takes a chunk, and says whether it wants another.
+type Take<'a> = dyn FnMut(&Rows<'_>) -> Result<bool> + 'a;
+
 /// Gives `take` the rows that a table has for some transactions, but for the first `skip`, for as
 /// long as it returns true. Returns whether it always did.
 pub(crate) fn for_each_chunk(
@@ -56,7 +59,7 @@ pub(crate) fn for_each_chunk(
     transactions: Range<usize>,
     skip: usize,
     needs: Needs,
-    take: &mut dyn FnMut(&Rows<'_>) -> Result<bool>,
+    take: &mut Take<'_>,
 ) -> Result<bool> {
     match table {
         Table::Blocks | Table::RawBlocks => Ok(skip > 0 || take(&Rows::Block)?),
@@ -70,7 +73,7 @@ fn transaction_chunks(
     source: &Source<'_>,
     transactions: Range<usize>,
     skip: usize,
-    take: &mut dyn FnMut(&Rows<'_>) -> Result<bool>,
+    take: &mut Take<'_>,
 ) -> Result<bool> {
     let (mut start, mut bytes) = (transactions.start + skip, 0);
     for end in start + 1..transactions.end + 1 {
@@ -90,7 +93,7 @@ fn input_chunks(
     transactions: Range<usize>,
     skip: usize,
     needs: Needs,
-    take: &mut dyn FnMut(&Rows<'_>) -> Result<bool>,
+    take: &mut Take<'_>,
 ) -> Result<bool> {
     let mut take = |rows: &[InputRow<'_>]| take(&Rows::Inputs(rows));
     let mut chunk = Chunk::new(source.block().input_count(), skip);
@@ -123,7 +126,7 @@ fn output_chunks(
     source: &Source<'_>,
     transactions: Range<usize>,
     skip: usize,
-    take: &mut dyn FnMut(&Rows<'_>) -> Result<bool>,
+    take: &mut Take<'_>,
 ) -> Result<bool> {
     let mut take = |rows: &[OutputRow<'_>]| take(&Rows::Outputs(rows));
     let mut chunk = Chunk::new(source.block().output_count(), skip);

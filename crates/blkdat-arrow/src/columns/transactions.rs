@@ -62,8 +62,16 @@ pub(super) fn columns() -> Vec<Column> {
         )
         .needs(Needs::TXIDS)
         .on_request(),
-        rows_of(Table::Inputs, "The transaction's inputs", inputs::columns()),
-        rows_of(Table::Outputs, "The transaction's outputs", outputs::columns()),
+        rows_of(
+            Table::Inputs,
+            "The inputs, with that table's columns input_index to address",
+            inputs::columns(),
+        ),
+        rows_of(
+            Table::Outputs,
+            "The outputs, with that table's columns output_index to address",
+            outputs::columns(),
+        ),
     ]
 }
 

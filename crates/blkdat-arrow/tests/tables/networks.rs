@@ -7,7 +7,7 @@ use blkdat_arrow::{Error, Table};
 use blkdat_testkit::{
     Chain, Layout, REGTEST_MAGIC,
     bitcoin::{OutPoint, consensus::serialize},
-    frame, output, transaction,
+    frame, output, shared_data, transaction,
 };
 use serde_json::{Value, json};
 
@@ -127,4 +127,24 @@ fn names_are_bytes_and_only_namecoin_has_them() {
     assert_eq!(column(&rows, "name_value"), json!([null, "c3", "", null]));
     assert_eq!(column(&rows, "script_type"), json!(vec!["scripthash"; 4]));
     assert_eq!(column(&read_as(Network::Regtest), "name_operation"), json!(vec![Value::Null; 4]));
+}
+
+#[test]
+fn real_namecoin_blocks_have_names_and_proofs() {
+    let Some(file) = shared_data("hadoopcryptoledger/namecointhreedifferentopinoneblock.blk")
+    else {
+        return;
+    };
+    let folder = Folder::new();
+    let chain = folder.open(file, Options::new());
+    let outputs = read(&chain, Table::Outputs, "name_operation,name,name_value");
+    let update = json!({
+        "name_operation": "name_update",
+        "name": hex("d/panelka"),
+        "name_value": hex(r#"{"ip":"8.8.8.8","map":{"*":{"ip":"8.8.8.8"}}}"#),
+    });
+    assert!(outputs.contains(&update), "{outputs:?}");
+    // The work is that of the other chain's block.
+    let proof = &read(&chain, Table::Blocks, "aux_pow")[0]["aux_pow"];
+    assert!(proof["parent_block_hash"].as_str().unwrap().starts_with("00000000000000"));
 }

@@ -74,15 +74,12 @@ fn lines(columns: &[Column], dialect: Dialect) -> Vec<[String; 4]> {
     let mut all = Vec::new();
     for column in columns {
         let (name, type_name) = (column.name(), column.type_name(dialect));
-        let mut description = column.description().to_owned();
         let mut fields = Vec::new();
         if type_name == "struct" {
             fields = lines(column.fields(), dialect);
             fields.iter_mut().for_each(|[field, ..]| *field = format!("{name}.{field}"));
-        } else if let [first, .., last] = column.fields() {
-            description += &format!(": that table's {} to {}", first.name(), last.name());
         }
-        all.push([name.into(), type_name, notes(column), description]);
+        all.push([name.into(), type_name, notes(column), column.description().into()]);
         all.extend(fields);
     }
     all
