@@ -1,11 +1,24 @@
 """Fixtures for all tests."""
 
+import json
 import os
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+import blkdat
+
+pytest.register_assert_rewrite("support")
+
+from support import ROOT, FileServer, give_up, plain_copy, start_spark  # noqa: E402
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    """Keeps saved scans out of the user's cache, in child processes too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +33,6 @@ def shared_data():
     def find(relative):
         path = root / relative
         if not path.exists():
-            give_up = pytest.fail if "CI" in os.environ else pytest.skip
             give_up(f"needs {path} (see BLKDAT_SHARED_DATA)")
         return path
 
@@ -31,3 +43,67 @@ def shared_data():
 def testdata():
     """The repository's sample chain."""
     return ROOT / "testdata"
+
+
+@pytest.fixture(scope="session")
+def totals(testdata):
+    """What the generator of the sample chain knows of it."""
+    return json.loads((testdata / "expected.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def chain(testdata):
+    return blkdat.open(testdata)
+
+
+@pytest.fixture(scope="session")
+def no_undo(chain, tmp_path_factory):
+    """The sample chain in one plain file, without undo files."""
+    return plain_copy(chain, tmp_path_factory.mktemp("no-undo"))
+
+
+@pytest.fixture(scope="session")
+def altered(chain, tmp_path_factory):
+    """As `no_undo`, with a changed lock time at height 300, which only its merkle root shows."""
+    directory = plain_copy(chain, tmp_path_factory.mktemp("altered"))
+    block = next(blkdat.open(directory, from_height=300).raw_blocks())
+    with Path(block.file).open("r+b") as file:
+        file.seek(block.offset + len(block.record) - 1)
+        file.write(b"\x7f")
+    return directory
+
+
+@pytest.fixture
+def web(no_undo):
+    """A web server on loopback that has `no_undo`."""
+    with FileServer(no_undo) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def server():
+    """Looks up a variable of scripts/with-servers."""
+
+    def find(name):
+        name = f"BLKDAT_TEST_{name}"
+        return os.environ.get(name) or give_up(f"needs {name} (see scripts/with-servers)")
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def s3_options(server):
+    return {
+        "endpoint": server("S3_ENDPOINT"),
+        "aws_access_key_id": server("S3_ACCESS_KEY"),
+        "aws_secret_access_key": server("S3_SECRET_KEY"),
+    }
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """The one local session, with Spark's default settings where they matter to a source."""
+    session = start_spark("local[2]", tmp_path_factory.mktemp("spark"))
+    blkdat.spark.register(session)
+    yield session
+    session.stop()

@@ -1,0 +1,113 @@
+//! From Rust's errors and panics to the exceptions of `blkdat._errors`.
+
+use std::{any::Any, fmt::Display, io::ErrorKind};
+
+use arrow_schema::ArrowError;
+use blkdat::Location;
+use pyo3::prelude::*;
+
+pub type Result<T, E = Failure> = std::result::Result<T, E>;
+
+/// An exception that is yet to be made, so that any thread can hold it without the interpreter.
+#[derive(Debug, Clone)]
+pub struct Failure {
+    class: &'static str,
+    message: String,
+    location: Option<Location>,
+}
+
+impl Failure {
+    fn new(class: &'static str, message: impl Display) -> Self {
+        Self { class, message: message.to_string(), location: None }
+    }
+
+    pub fn usage(message: impl Display) -> Self {
+        Self::new("UsageError", message)
+    }
+
+    pub fn from_panic(panic: &dyn Any) -> Self {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| panic.downcast_ref().copied()).unwrap_or("a panic");
+        Self::new("InternalError", format_args!("a bug in blkdat: {text}"))
+    }
+
+    fn of_request_or_data(error: impl Display, is_usage: bool) -> Self {
+        if is_usage { Self::usage(error) } else { Self::new("DataError", error) }
+    }
+
+    fn exception(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        let exception = py.import("blkdat._errors")?.call_method1(self.class, (self.message,))?;
+        if let Some(location) = self.location {
+            exception.setattr("file", location.file)?;
+            exception.setattr("offset", location.offset)?;
+            exception.setattr("height", location.height)?;
+        }
+        Ok(exception)
+    }
+}
+
+impl From<blkdat::Error> for Failure {
+    fn from(error: blkdat::Error) -> Self {
+        use blkdat::Error::*;
+        let (class, location) = match &error {
+            Io { cause, .. } if cause.kind() == ErrorKind::NotFound => ("NotFoundError", None),
+            Io { .. } => ("StorageError", None),
+            Lost(loss) => ("DamagedError", Some(&loss.location)),
+            Damaged { location, .. } | DamagedUndo { location, .. } => {
+                ("DamagedError", Some(location))
+            }
+            TooLarge { location, .. } => ("DataError", Some(location)),
+            Changed { location } => ("SourceChangedError", Some(location)),
+            MissingHeights { .. } => ("MissingHeightsError", None),
+            _ => return Self::of_request_or_data(&error, error.is_usage()),
+        };
+        Self { location: location.cloned(), ..Self::new(class, &error) }
+    }
+}
+
+impl From<blkdat_arrow::Error> for Failure {
+    fn from(error: blkdat_arrow::Error) -> Self {
+        use blkdat_arrow::Error::{Arrow, NoSpentOutputs, Source};
+        match error {
+            Source(error) => error.into(),
+            NoSpentOutputs { .. } => Self::new("MissingUndoError", error),
+            Arrow(ArrowError::ExternalError(cause)) => {
+                match cause.downcast::<blkdat_analysis::Error>() {
+                    Ok(error) => (*error).into(),
+                    Err(cause) => Self::new("DataError", cause),
+                }
+            }
+            _ => Self::of_request_or_data(&error, error.is_usage()),
+        }
+    }
+}
+
+impl From<blkdat_analysis::Error> for Failure {
+    fn from(error: blkdat_analysis::Error) -> Self {
+        use blkdat_analysis::Error::{Arrow, Chain};
+        match error {
+            Chain(error) => error.into(),
+            Arrow(error) => error.into(),
+            _ => Self::of_request_or_data(&error, error.is_usage()),
+        }
+    }
+}
+
+impl From<ArrowError> for Failure {
+    fn from(error: ArrowError) -> Self {
+        blkdat_arrow::Error::from(error).into()
+    }
+}
+
+impl From<Failure> for PyErr {
+    fn from(failure: Failure) -> Self {
+        Python::attach(|py| failure.exception(py).map_or_else(|error| error, PyErr::from_value))
+    }
+}
+
+/// For a consumer of the Arrow C stream, which takes only a C string.
+impl From<Failure> for ArrowError {
+    fn from(Failure { class, message, .. }: Failure) -> Self {
+        Self::ExternalError(format!("blkdat.{class}: {}", message.replace('\0', "\\0")).into())
+    }
+}

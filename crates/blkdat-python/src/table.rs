@@ -1,0 +1,125 @@
+//! Tables that can be read any number of times.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::{DataType, SchemaRef};
+use blkdat::{Options, Progress, expand_home};
+use blkdat_arrow::file::{FileFormat, write_file};
+use pyo3::prelude::*;
+
+use crate::{
+    by_block::ByBlock,
+    capsules::{self, Batch, Capsule},
+    failure::Result,
+    job::{self, Job, Watcher},
+};
+
+pub type Reader = Box<dyn RecordBatchReader + Send>;
+type Open = dyn Fn(Progress, Unknown) -> Result<Reader> + Send + Sync;
+
+/// The inputs whose spent output was unknown in the last whole read.
+#[derive(Clone, Default)]
+pub struct Unknown(Arc<Mutex<Option<u64>>>);
+
+impl Unknown {
+    pub fn lock(&self) -> MutexGuard<'_, Option<u64>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[pyclass(module = "blkdat._native", frozen)]
+#[derive(Clone)]
+pub struct Table {
+    #[pyo3(get)]
+    name: &'static str,
+    schema: SchemaRef,
+    options: Options,
+    open: Arc<Open>,
+    unknown: Unknown,
+    /// Present if each row comes from one block.
+    #[pyo3(get)]
+    pub by_block: Option<ByBlock>,
+}
+
+impl Table {
+    pub fn new(
+        name: &'static str,
+        schema: SchemaRef,
+        options: &Options,
+        open: impl Fn(Progress, Unknown) -> Result<Reader> + Send + Sync + 'static,
+    ) -> Self {
+        let (options, open) = (options.clone(), Arc::new(open));
+        Self { name, schema, options, open, unknown: Unknown::default(), by_block: None }
+    }
+
+    fn start(self, watcher: Watcher) -> Result<Job<RecordBatch>> {
+        Job::start(watcher, move |sink| {
+            (self.open)(sink.progress.clone(), self.unknown)?
+                .try_for_each(|batch| sink.send(batch?))
+        })
+    }
+}
+
+#[pymethods]
+impl Table {
+    /// The name and the type of each column.
+    #[getter]
+    fn columns(&self) -> Vec<(&str, String)> {
+        let fields = self.schema.fields().iter();
+        fields.map(|field| (field.name().as_str(), type_name(field.data_type()))).collect()
+    }
+
+    #[getter]
+    fn unknown_spent_outputs(&self) -> Option<u64> {
+        *self.unknown.lock()
+    }
+
+    fn __arrow_c_schema__<'py>(&self, py: Python<'py>) -> PyResult<Capsule<'py>> {
+        capsules::schema(py, &self.schema)
+    }
+
+    /// For other libraries.
+    fn stream<'py>(&self, py: Python<'py>) -> PyResult<Capsule<'py>> {
+        let table = self.clone();
+        capsules::stream(py, self.schema.clone(), Box::new(|| table.start(None)))
+    }
+
+    /// For our own methods, since the errors keep their types.
+    fn read(&self, watcher: Watcher) -> Result<Batches> {
+        self.clone().start(watcher).map(Batches)
+    }
+
+    fn write(&self, py: Python<'_>, path: &str, watcher: Watcher) -> PyResult<u64> {
+        let (Self { options, open, unknown, .. }, path) = (self.clone(), expand_home(path));
+        job::run(py, watcher, move |progress| {
+            // A wrong extension is refused before any work.
+            FileFormat::from_path(&path)?;
+            Ok(write_file(path, open(progress.clone(), unknown)?, &options.progress(progress))?)
+        })
+    }
+}
+
+fn type_name(data_type: &DataType) -> String {
+    match data_type {
+        DataType::Utf8 => "string".into(),
+        DataType::Timestamp(..) => "timestamp".into(),
+        DataType::Struct(_) => "struct".into(),
+        DataType::List(item) => format!("list<{}>", type_name(item.data_type())),
+        other => other.to_string().to_lowercase(),
+    }
+}
+
+#[pyclass(module = "blkdat._native")]
+pub struct Batches(Job<RecordBatch>);
+
+#[pymethods]
+impl Batches {
+    fn __iter__(this: PyRef<'_, Self>) -> PyRef<'_, Self> {
+        this
+    }
+
+    fn __next__(&mut self, py: Python<'_>) -> PyResult<Option<Batch>> {
+        Ok(self.0.next(py)?.map(Batch))
+    }
+}

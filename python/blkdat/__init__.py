@@ -1,0 +1,95 @@
+"""Reads a Bitcoin node's block files, exactly and fast.
+
+    import blkdat
+
+    chain = blkdat.open("~/.bitcoin")
+    chain.count().transactions
+    chain.table("outputs", columns=["address", "value"]).to_polars()
+
+`blkdat.spark` has the data source for Spark.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from blkdat._chain import Chain, open, verify
+from blkdat._errors import (
+    BlkdatError,
+    DamagedError,
+    DataError,
+    InternalError,
+    MissingHeightsError,
+    MissingUndoError,
+    NotFoundError,
+    ReorganizationError,
+    SourceChangedError,
+    StorageError,
+    UnknownSpentOutputsWarning,
+    UsageError,
+)
+from blkdat._native import VERSION as __version__
+from blkdat._native import Block, Input, Output, RawBlock, SpentOutput, Transaction
+from blkdat._reports import (
+    Count,
+    Coverage,
+    ExportedRange,
+    ExportedTable,
+    ExportSummary,
+    Fault,
+    Held,
+    Loss,
+    Tally,
+    Verification,
+)
+from blkdat._table import Table
+
+__all__ = [
+    "BlkdatError",
+    "Block",
+    "Chain",
+    "Count",
+    "Coverage",
+    "DamagedError",
+    "DataError",
+    "ExportSummary",
+    "ExportedRange",
+    "ExportedTable",
+    "Fault",
+    "Held",
+    "Input",
+    "InternalError",
+    "Loss",
+    "MissingHeightsError",
+    "MissingUndoError",
+    "NotFoundError",
+    "Output",
+    "RawBlock",
+    "ReorganizationError",
+    "SourceChangedError",
+    "SpentOutput",
+    "StorageError",
+    "Table",
+    "Tally",
+    "Transaction",
+    "UnknownSpentOutputsWarning",
+    "UsageError",
+    "Verification",
+    "__version__",
+    "open",
+    "verify",
+]
+
+# Tracebacks and help name things as users import them.
+for _public in map(globals().get, __all__):
+    if isinstance(_public, type) and _public.__module__ != __name__:
+        _public.__module__ = __name__
+
+if TYPE_CHECKING:
+    from blkdat import spark as spark
+else:
+
+    def __getattr__(name: str) -> object:
+        # Imported on first use, since it needs PySpark.
+        if name == "spark":
+            return importlib.import_module("blkdat.spark")
+        raise AttributeError(f"module 'blkdat' has no attribute {name!r}")

@@ -1,0 +1,99 @@
+"""What a Spark read asks for."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import urlsplit
+
+from blkdat import _native
+from blkdat._errors import UsageError
+from blkdat._source import Source, names
+
+_STORAGE_PREFIX = "storage."
+_OWN_OPTIONS = [
+    "path",
+    "paths",
+    "table",
+    "columns",
+    "push_filters",
+    "confirmations",
+    "max_blocks_per_trigger",
+    "enrich",  # hadoopcryptoledger's way to ask for txids, which the tables have anyway.
+]
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of a read. It pickles, and holds nothing that is open."""
+
+    source: Source
+    table: str
+    columns: list[str] | None
+    push_filters: bool
+    confirmations: int
+    max_blocks_per_trigger: int | None
+
+    @classmethod
+    def parse(cls, options: Mapping[str, str], storage_options: Mapping[str, object]) -> Self:
+        """Spark has put the names into lower case, so `pushFilters` is matched too."""
+        own, reading, storage = {}, {}, dict(storage_options)
+        known = {name.replace("_", ""): name for name in _OWN_OPTIONS}
+        for name, value in options.items():
+            if ours := known.get(name.lower().replace("_", "").replace("-", "")):
+                own[ours] = value
+            elif name.startswith(_STORAGE_PREFIX):
+                storage[_public_setting(name.removeprefix(_STORAGE_PREFIX))] = value
+            else:
+                _native.check_option(name, _OWN_OPTIONS)
+                reading[name] = value
+
+        paths = json.loads(own.get("paths", "[]")) + ([own["path"]] if "path" in own else [])
+        if not paths:
+            raise UsageError("no source is named: pass its path or URL to load()")
+        confirmations = _number(own, "confirmations", least=0)
+        return cls(
+            source=Source.of([_public_path(path) for path in paths], reading, storage),
+            table=own.get("table", "blocks"),
+            columns=names(own.get("columns")),
+            push_filters=_switch(own, "push_filters"),
+            confirmations=6 if confirmations is None else confirmations,
+            max_blocks_per_trigger=_number(own, "max_blocks_per_trigger", least=1),
+        )
+
+    def open(self) -> _native.Chain:
+        return self.source.native().open(False, None)
+
+
+def _public_setting(name: str) -> str:
+    if _native.is_secret(name):
+        raise UsageError(
+            f"{name} is a credential, and Spark shows a read's options in plans and logs; "
+            "pass it in blkdat.spark.register(spark, storage_options=...) or in the environment"
+        )
+    return name
+
+
+def _public_path(path: str) -> str:
+    if path.lower().startswith(("http://", "https://")):
+        url = urlsplit(path)
+        if url.username or url.query:
+            raise UsageError(
+                "the URL has a login or a query, and Spark shows paths in plans and logs; pass "
+                "http_authorization or http_query in blkdat.spark.register(storage_options=...)"
+            )
+    return path
+
+
+def _number(options: Mapping[str, str], name: str, least: int) -> int | None:
+    text = options.get(name)
+    if text is not None and not (text.strip().isdecimal() and int(text) >= least):
+        raise UsageError(f"invalid {name} {text!r}: it is a whole number, {least} or more")
+    return None if text is None else int(text)
+
+
+def _switch(options: Mapping[str, str], name: str) -> bool:
+    text = options.get(name, "false").strip().lower()
+    if text not in ("true", "false"):
+        raise UsageError(f"invalid {name} {text!r}: it is true or false")
+    return text == "true"
