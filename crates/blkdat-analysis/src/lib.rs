@@ -3,9 +3,21 @@
 mod accounts;
 mod address_list;
 mod error;
+mod graph;
+mod layout;
+mod period;
+mod prices;
+mod reader;
+mod scope;
+mod series;
 mod verify;
 
-pub use accounts::{AccountReader, Accounts, Cutoff, Flows, Moment, Part, Parts, Query, Totals};
+pub use accounts::{Accounts, Cutoff, Flows, Moment, Part, Parts, Query};
 pub use address_list::AddressList;
 pub use error::{Error, Result};
+pub use graph::{Graph, GraphSummary, GraphTool};
+pub use period::Period;
+pub use prices::{DateOrder, DecimalMark, PriceFile, PriceSeries, Prices};
+pub use reader::{AnalysisReader, Totals};
+pub use series::series;
 pub use verify::{Check, Fault, Tally, Verification, verify};

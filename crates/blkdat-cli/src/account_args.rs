@@ -1,10 +1,10 @@
 //! What `balances`, `utxos`, `buckets` and `flows` share: their arguments, and their output.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use blkdat::{Chain, Coverage};
-use blkdat_analysis::{AccountReader, Accounts, AddressList, Cutoff, Moment, Query, Totals};
+use blkdat_analysis::{Accounts, AddressList, AnalysisReader, Cutoff, Moment, Query, Totals};
 use blkdat_arrow::file::{FileFormat, write_file};
 use serde::Serialize;
 
@@ -56,7 +56,7 @@ impl TableArgs {
 
     pub fn write(
         &self,
-        mut reader: AccountReader,
+        mut reader: AnalysisReader,
         chain: &Chain,
     ) -> blkdat_analysis::Result<Summary> {
         let rows = write_file(&self.out, &mut reader, chain.options())?;
@@ -129,7 +129,7 @@ pub struct AccountArgs {
     table: TableArgs,
 }
 
-type Table = fn(&Accounts, Option<&[String]>) -> blkdat_analysis::Result<AccountReader>;
+type Table = fn(&Accounts, Option<&[String]>) -> blkdat_analysis::Result<AnalysisReader>;
 
 impl AccountArgs {
     pub fn run(&self, table: Table, top: Option<u64>) -> anyhow::Result<()> {
@@ -142,20 +142,22 @@ impl AccountArgs {
     }
 
     fn query(&self, chain: &Chain) -> anyhow::Result<Query> {
-        let read = |file| {
-            let unknown = "addresses belong to one known network; name it with --network";
-            anyhow::Ok(AddressList::read(file, chain.network().context(unknown)?)?)
-        };
         let query = Query::new()
             .funded(self.funded)
             .min_balance(self.min_balance)
             .max_balance(self.max_balance)
-            .addresses(self.addresses.as_ref().map(read).transpose()?)
+            .addresses(read_addresses(self.addresses.as_deref(), chain)?)
             .merge_pubkeys(self.merge_pubkeys);
         let heights = self.at_height.iter().copied().map(Cutoff::Height);
         let months = self.month_ends.then_some(Cutoff::MonthEnds);
         Ok(heights.chain(self.at_date.iter().copied()).chain(months).fold(query, Query::at))
     }
+}
+
+pub fn read_addresses(file: Option<&Path>, chain: &Chain) -> anyhow::Result<Option<AddressList>> {
+    let Some(file) = file else { return Ok(None) };
+    let unknown = "addresses belong to one known network; name it with --network";
+    Ok(Some(AddressList::read(file, chain.network().context(unknown)?)?))
 }
 
 fn satoshis(text: &str) -> Result<i128, &'static str> {

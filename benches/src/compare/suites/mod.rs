@@ -1,7 +1,8 @@
 //! One file for each suite.
 
+mod analyses;
 mod count;
 
 use crate::suite::Suite;
 
-pub const ALL: &[Suite] = &[count::SUITE];
+pub const ALL: &[Suite] = &[count::SUITE, analyses::SUITE];

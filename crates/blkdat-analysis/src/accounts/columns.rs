@@ -2,12 +2,8 @@
 
 use blkdat::{BlockInfo, OutPoint, Script};
 
-use super::{
-    Moment,
-    buckets::Bucket,
-    layout::{Cell, Column},
-    sums::Sums,
-};
+use super::{Moment, buckets::Bucket, layout::Column, sums::Sums};
+use crate::layout::{Cell, column, nullable};
 
 /// A row of any of the tables. Each sets the fields that its columns read.
 #[derive(Clone, Copy)]
@@ -38,14 +34,6 @@ impl Row<'_> {
         label: &[],
         bucket: None,
     };
-}
-
-const fn column(name: &'static str, description: &'static str, cell: Cell) -> Column {
-    Column { name, description, nullable: false, cell }
-}
-
-const fn nullable(column: Column) -> Column {
-    Column { nullable: true, ..column }
 }
 
 const SCRIPT_PUBKEY: Column =

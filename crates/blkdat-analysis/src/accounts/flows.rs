@@ -8,15 +8,14 @@ use blkdat_arrow::Dialect;
 use blkdat_spill::{memory_budget, with_spent_outputs};
 
 use super::{
-    AccountReader, Totals,
+    AnalysisReader, Totals,
     columns::{self, Row},
-    holdings::flatten,
     layout::{BatchBuilder, Layout},
-    reader::{Batches, block_by_block, require_undo},
+    reader::{Batches, block_by_block, flatten, require_undo},
     rules::Rules,
     sums::{Sums, SumsByScript},
 };
-use crate::Result;
+use crate::{Result, scope::coverage_metadata};
 
 /// The `flows` table with a choice of its columns: one row for each transaction and script.
 ///
@@ -54,11 +53,9 @@ impl Flows {
 
     /// Reads a chain in order, on all threads. Where undo files are absent, spent outputs are
     /// derived before the first batch. The schema's metadata has the `network` and the `ranges`.
-    pub fn read(&self, chain: &Chain) -> AccountReader {
-        let (chain, coverage) = (chain.clone(), chain.coverage());
-        let ranges = serde_json::to_string(&coverage.ranges).expect("numbers always serialise");
-        let metadata = [("network".into(), coverage.network), ("ranges".into(), ranges)];
-        AccountReader::new(self.layout.with_metadata(metadata.into()), move |layout| {
+    pub fn read(&self, chain: &Chain) -> AnalysisReader {
+        let (chain, metadata) = (chain.clone(), coverage_metadata(chain));
+        AnalysisReader::new(self.layout.with_metadata(metadata), move |layout| {
             let (chain, options) = (with_spent_outputs(&chain)?, chain.options());
             let share = memory_budget(options) / 64 / options.thread_count() as u64;
             let splits = chain.work_units(share.min(2 << 20));
@@ -66,17 +63,17 @@ impl Flows {
             let work = move |split| batches(&split, layout.clone()).collect::<Result<Vec<_>>>();
             Ok(flatten(InOrder::new(splits, work, options)?))
         })
-        .counting(Totals::OF_FLOWS)
+        .counting(Totals::OF_SPENDS)
     }
 
     /// Reads a split on the calling thread. It must be from a chain
     /// [`with_undo`](Chain::with_undo), and have its blocks' undo records.
-    pub fn read_split(&self, split: &Split) -> AccountReader {
+    pub fn read_split(&self, split: &Split) -> AnalysisReader {
         let split = split.clone();
-        AccountReader::new(self.layout.clone(), move |layout| {
+        AnalysisReader::new(self.layout.clone(), move |layout| {
             require_undo(&split, "flows").map(|()| batches(&split, layout))
         })
-        .counting(Totals::OF_FLOWS)
+        .counting(Totals::OF_SPENDS)
     }
 }
 

@@ -7,7 +7,7 @@ use blkdat_spill::{Partition, Spill, memory_budget};
 use serde::{Deserialize, Serialize};
 
 use super::{Accounts, columns::Row, layout::Layout, reader::Batch, sums::Sums};
-use crate::Result;
+use crate::{Result, reader::flatten};
 
 /// What a script holds, in all or in one output, unchanged over a run of moments.
 #[derive(Serialize, Deserialize)]
@@ -66,16 +66,6 @@ impl Holdings {
         };
         spill.try_fold(STAGE, identity, fold, merge)
     }
-}
-
-/// The items of each list, and each error in its list's place.
-pub(super) fn flatten<T: Send + 'static>(
-    lists: impl Iterator<Item = Result<Vec<T>>> + Send + 'static,
-) -> Box<dyn Iterator<Item = Result<T>> + Send> {
-    Box::new(lists.flat_map(|list| match list {
-        Ok(items) => items.into_iter().map(Ok).collect::<Vec<_>>(),
-        Err(error) => vec![Err(error)],
-    }))
 }
 
 /// The holdings for one batch.

@@ -9,7 +9,6 @@ mod holdings;
 mod layout;
 mod parts;
 mod query;
-mod reader;
 mod rules;
 mod script_order;
 mod sums;
@@ -23,7 +22,7 @@ pub use cutoff::{Cutoff, Moment};
 pub use flows::Flows;
 pub use parts::{Part, Parts};
 pub use query::Query;
-pub use reader::{AccountReader, Totals};
+pub(crate) use rules::Rules;
 
 use self::{
     holdings::{Chunk, Holdings},
@@ -31,7 +30,7 @@ use self::{
     query::Selector,
     reader::Batches,
 };
-use crate::Result;
+use crate::{AnalysisReader, Result, Totals, reader};
 
 /// A chain's accounts at one or more cut-offs.
 ///
@@ -79,25 +78,25 @@ impl Accounts {
     }
 
     /// One row for each spendable script that was ever paid, in the order of the scripts' bytes.
-    pub fn balances(&self, columns: Option<&[String]>) -> Result<AccountReader> {
+    pub fn balances(&self, columns: Option<&[String]>) -> Result<AnalysisReader> {
         let layout = self.layout("balances", columns::BALANCES, columns)?;
         Ok(self.rows(layout, balances::collect))
     }
 
     /// One row for each unspent output, in the order of `txid` and `output_index`.
-    pub fn utxos(&self, columns: Option<&[String]>) -> Result<AccountReader> {
+    pub fn utxos(&self, columns: Option<&[String]>) -> Result<AnalysisReader> {
         let layout = self.layout("utxos", columns::UTXOS, columns)?;
         Ok(self.rows(layout, utxos::collect))
     }
 
     /// The numbers of funded scripts in ranges of balance: 1000, 100, 10 and 1 coins wide, and from
     /// each power of ten to the next.
-    pub fn buckets(&self, columns: Option<&[String]>) -> Result<AccountReader> {
+    pub fn buckets(&self, columns: Option<&[String]>) -> Result<AnalysisReader> {
         if let Some(top) = self.query.top {
             return Err(cutoff::invalid("top", top, "buckets count all scripts"));
         }
         let (layout, accounts) = (self.layout("buckets", columns::BUCKETS, columns)?, self.clone());
-        Ok(AccountReader::new(layout, move |layout| buckets::count(&accounts, layout)))
+        Ok(AnalysisReader::new(layout, move |layout| buckets::count(&accounts, layout)))
     }
 
     /// The network, and the height and block hash of the last cut-off, as each schema has them.
@@ -135,9 +134,9 @@ impl Accounts {
     }
 
     /// Holdings become rows in a stage of their own, since one can make a row for every cut-off.
-    fn rows(&self, layout: Layout, collect: fn(&Self) -> Result<Holdings>) -> AccountReader {
+    fn rows(&self, layout: Layout, collect: fn(&Self) -> Result<Holdings>) -> AnalysisReader {
         let accounts = self.clone();
-        AccountReader::new(layout, move |layout| {
+        AnalysisReader::new(layout, move |layout| {
             let holdings = collect(&accounts)?;
             let chunks = match accounts.query.top {
                 Some(count) => top::largest(holdings, count)?,

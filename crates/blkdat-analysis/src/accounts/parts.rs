@@ -9,14 +9,14 @@ use blkdat_spill::memory_budget;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AccountReader, Accounts,
+    Accounts, AnalysisReader,
     balances::for_each_change,
     columns::{self, Row},
     cutoff::invalid,
     height_of,
-    holdings::flatten,
     layout::{BatchBuilder, Layout},
     query::Selector,
+    reader::flatten,
     reader::{BATCH_BYTES, Batch, block_by_block, require_undo},
     rules::Rules,
     sums::{Sums, SumsByScript},
@@ -111,9 +111,9 @@ impl Parts {
     }
 
     /// Reads a split of [`Accounts::history`] on the calling thread.
-    pub fn read(&self, part: Part, split: &Split) -> AccountReader {
+    pub fn read(&self, part: Part, split: &Split) -> AnalysisReader {
         let (parts, split) = (self.clone(), split.clone());
-        AccountReader::new(part.layout((&split).into()), move |layout| {
+        AnalysisReader::new(part.layout((&split).into()), move |layout| {
             if split.infos().any(|info| info.height.is_none() || !info.in_best_chain) {
                 return Err(invalid("split", format!("{split:?}"), "it is not of a whole history"));
             }

@@ -16,7 +16,7 @@ const BITCOIN_REPEATS: [(&str, [u32; 2]); 2] = [
 
 /// The coinbases that a chain repeats, which is all that the rules need beyond a block itself.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Rules {
+pub(crate) struct Rules {
     /// The copies of each, by height.
     repeats: BTreeMap<Txid, Vec<Instance>>,
 }
@@ -29,7 +29,7 @@ struct Instance {
 }
 
 /// An output that becomes a coin.
-pub(super) struct Credit<'a> {
+pub(crate) struct Credit<'a> {
     pub index: u32,
     pub output: Output<'a>,
     /// The height from which on it counts as never received.

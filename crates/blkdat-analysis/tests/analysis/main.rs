@@ -2,4 +2,7 @@
 
 mod accounts;
 mod address_list;
+mod graph;
+mod prices;
+mod series;
 mod verify;

@@ -5,7 +5,10 @@ mod buckets;
 mod count;
 mod export;
 mod flows;
+mod graph;
+mod prices;
 mod schema;
+mod series;
 mod utxos;
 mod verify;
 
@@ -27,6 +30,12 @@ pub enum Command {
     Buckets(buckets::Args),
     /// Write what each transaction paid to and spent from each script
     Flows(flows::Args),
+    /// Sum blocks, transactions, volume and fees by minute, hour or day
+    Series(series::Args),
+    /// Turn files of exchange trades or daily closes into price series
+    Prices(prices::Args),
+    /// Write who paid whom, as vertices and edges
+    Graph(graph::Args),
 }
 
 impl Command {
@@ -40,6 +49,9 @@ impl Command {
             Self::Utxos(args) => utxos::run(&args),
             Self::Buckets(args) => buckets::run(&args),
             Self::Flows(args) => flows::run(&args),
+            Self::Series(args) => series::run(&args),
+            Self::Prices(args) => prices::run(&args),
+            Self::Graph(args) => graph::run(&args),
         }
     }
 }

@@ -10,11 +10,11 @@ use std::{collections::BTreeMap, path::Path};
 use arrow_array::{
     Array, RecordBatch,
     cast::AsArray,
-    types::{Decimal128Type, Int32Type, Int64Type, TimestampMicrosecondType},
+    types::{Decimal128Type, Float64Type, Int32Type, Int64Type, TimestampMicrosecondType},
 };
 use arrow_schema::{ArrowError, DataType};
 use blkdat::Options;
-use blkdat_analysis::{AccountReader, Accounts, Part, Parts, Query, Result};
+use blkdat_analysis::{Accounts, AnalysisReader, Part, Parts, Query, Result};
 use blkdat_testkit::{
     Balance, Layout, MinedBlock,
     bitcoin::{Address, Network, Script, ScriptBuf},
@@ -28,14 +28,14 @@ const BALANCE: &str = "script_pubkey received sent balance utxo_count first_heig
 const UTXO: &str = "txid output_index height is_coinbase value script_pubkey";
 
 /// Blocks on disk, and room for what reading them writes.
-struct Source(TempDir);
+pub struct Source(TempDir);
 
 impl Source {
-    fn new(blocks: &[MinedBlock]) -> Self {
+    pub fn new(blocks: &[MinedBlock]) -> Self {
         Self::in_layout(blocks, Layout::default())
     }
 
-    fn without_undo(blocks: &[MinedBlock]) -> Self {
+    pub fn without_undo(blocks: &[MinedBlock]) -> Self {
         Self::in_layout(blocks, Layout { undo_files: false, ..Layout::default() })
     }
 
@@ -45,17 +45,17 @@ impl Source {
         source
     }
 
-    fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         self.0.path()
     }
 
     /// Tight enough that every job spills and splits its partitions again.
-    fn options(&self) -> Options {
+    pub fn options(&self) -> Options {
         let options = Options::new().cache_dir(self.path().join("cache")).threads(3);
         options.memory_limit(16 << 10).split_size(5_000)
     }
 
-    fn chain(&self) -> blkdat::Chain {
+    pub fn chain(&self) -> blkdat::Chain {
         self.options().open([self.path()]).unwrap()
     }
 
@@ -75,6 +75,7 @@ fn cell(array: &dyn Array, row: usize) -> String {
         DataType::Timestamp(..) => {
             (array.as_primitive::<TimestampMicrosecondType>().value(row) / 1_000_000).to_string()
         }
+        DataType::Float64 => array.as_primitive::<Float64Type>().value(row).to_string(),
         DataType::Boolean => array.as_boolean().value(row).to_string(),
         DataType::Utf8 => array.as_string::<i32>().value(row).into(),
         DataType::Binary => const_hex::encode(array.as_binary::<i32>().value(row)),
@@ -83,7 +84,10 @@ fn cell(array: &dyn Array, row: usize) -> String {
 }
 
 /// Some columns, whose names have spaces between them.
-fn rows_of(batches: impl Iterator<Item = Result<RecordBatch, ArrowError>>, columns: &str) -> Rows {
+pub fn rows_of(
+    batches: impl Iterator<Item = Result<RecordBatch, ArrowError>>,
+    columns: &str,
+) -> Rows {
     let rows = |batch: RecordBatch| {
         let row = |row| {
             let cells = columns.split(' ').map(|name| cell(&batch[name], row));
@@ -94,11 +98,11 @@ fn rows_of(batches: impl Iterator<Item = Result<RecordBatch, ArrowError>>, colum
     batches.flat_map(|batch| rows(batch.unwrap())).collect()
 }
 
-fn rows(reader: Result<AccountReader>, columns: &str) -> Rows {
+pub fn rows(reader: Result<AnalysisReader>, columns: &str) -> Rows {
     rows_of(reader.unwrap(), columns)
 }
 
-fn cells<const N: usize>(row: &str) -> [&str; N] {
+pub fn cells<const N: usize>(row: &str) -> [&str; N] {
     row.split(' ').collect::<Vec<_>>().try_into().unwrap()
 }
 
@@ -123,7 +127,7 @@ fn true_utxos(chain: &blkdat_testkit::Chain) -> Rows {
     rows
 }
 
-fn address_of(script: &Script) -> Option<String> {
+pub fn address_of(script: &Script) -> Option<String> {
     Some(Address::from_script(script, Network::Regtest).ok()?.to_string())
 }
 

@@ -6,7 +6,7 @@ use blkdat_testkit::{Chain, bitcoin::OutPoint, output, seal, transaction};
 
 use super::*;
 
-fn first_error(reader: Result<AccountReader>) -> Error {
+fn first_error(reader: Result<AnalysisReader>) -> Error {
     let mut reader = reader.unwrap();
     let error = reader.find_map(Result::err).expect("an error").into();
     assert!(reader.next().is_none());

@@ -7,11 +7,13 @@ use arrow_schema::{ArrowError, SchemaRef};
 use blkdat::{BlockRecord, Split};
 use serde::Serialize;
 
-use super::layout::{BatchBuilder, Layout};
-use crate::Result;
+use crate::{
+    Result,
+    layout::{BatchBuilder, Layout, Rows},
+};
 
 /// A batch of a split ends with the block that takes it to this size.
-pub(super) const BATCH_BYTES: usize = 4 << 20;
+pub(crate) const BATCH_BYTES: usize = 4 << 20;
 
 /// What the rows of a table add up to. A figure that the table does not have is `None`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -23,46 +25,45 @@ pub struct Totals {
     /// The satoshis in those outputs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub utxo_value: Option<i128>,
-    /// For flows: the inputs whose spent output is unknown.
+    /// For flows, series and the graph: the inputs whose spent output is unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unknown_spent_outputs: Option<u64>,
 }
 
 impl Totals {
-    pub(super) const OF_COINS: Self =
+    pub(crate) const OF_COINS: Self =
         Self { utxos: Some(0), utxo_value: Some(0), unknown_spent_outputs: None };
-    pub(super) const OF_FLOWS: Self =
+    pub(crate) const OF_SPENDS: Self =
         Self { utxos: None, utxo_value: None, unknown_spent_outputs: Some(0) };
 }
 
 /// What one batch adds to the totals.
 #[derive(Default)]
-pub(super) struct Subtotals {
+pub(crate) struct Subtotals {
     pub utxos: i64,
     pub utxo_value: i128,
     pub unknown_spent_outputs: u64,
 }
 
-pub(super) struct Batch {
+pub(crate) struct Batch {
     pub rows: RecordBatch,
     pub totals: Subtotals,
 }
 
-pub(super) type Batches = Box<dyn Iterator<Item = Result<Batch>> + Send>;
+pub(crate) type Batches = Box<dyn Iterator<Item = Result<Batch>> + Send>;
 
-/// The batches of balances, unspent outputs, buckets or flows, in order. None is empty, and the
-/// stream ends after its first error.
-pub struct AccountReader {
+/// The batches of an analysis, in order. None is empty, and the stream ends after its first error.
+pub struct AnalysisReader {
     schema: SchemaRef,
     batches: Batches,
     totals: Totals,
 }
 
-impl AccountReader {
+impl AnalysisReader {
     /// `start` runs when the first batch is asked for, so a sink can refuse before hours of work.
-    pub(super) fn new(
-        layout: Layout,
-        start: impl FnOnce(Layout) -> Result<Batches> + Send + 'static,
+    pub(crate) fn new<R: Rows>(
+        layout: Layout<R>,
+        start: impl FnOnce(Layout<R>) -> Result<Batches> + Send + 'static,
     ) -> Self {
         let schema = layout.schema();
         let started = iter::once_with(move || start(layout));
@@ -72,7 +73,7 @@ impl AccountReader {
     }
 
     /// Keeps those totals that `zero` has.
-    pub(super) fn counting(self, zero: Totals) -> Self {
+    pub(crate) fn counting(self, zero: Totals) -> Self {
         Self { totals: zero, ..self }
     }
 
@@ -101,10 +102,10 @@ impl AccountReader {
 }
 
 /// The batches that `append` makes of a split's blocks, on the calling thread.
-pub(super) fn block_by_block(
+pub(crate) fn block_by_block<R: Rows>(
     split: &Split,
-    layout: Layout,
-    mut append: impl FnMut(&BlockRecord, &mut BatchBuilder) -> Result<()> + Send + 'static,
+    layout: Layout<R>,
+    mut append: impl FnMut(&BlockRecord, &mut BatchBuilder<R>) -> Result<()> + Send + 'static,
 ) -> Batches {
     let mut blocks = split.blocks();
     let mut next_batch = move || {
@@ -121,13 +122,23 @@ pub(super) fn block_by_block(
     Box::new(iter::from_fn(move || next_batch().transpose()))
 }
 
+/// The items of each list, and each error in its list's place.
+pub(crate) fn flatten<T: Send + 'static>(
+    lists: impl Iterator<Item = Result<Vec<T>>> + Send + 'static,
+) -> Box<dyn Iterator<Item = Result<T>> + Send> {
+    Box::new(lists.flat_map(|list| match list {
+        Ok(items) => items.into_iter().map(Ok).collect::<Vec<_>>(),
+        Err(error) => vec![Err(error)],
+    }))
+}
+
 /// Fails if a block of the best chain has no undo record in the split.
-pub(super) fn require_undo(split: &Split, columns: &str) -> Result<()> {
+pub(crate) fn require_undo(split: &Split, columns: &str) -> Result<()> {
     let Some(info) = split.lacking_undo().find(|info| info.in_best_chain) else { return Ok(()) };
     Err(blkdat_arrow::Error::NoSpentOutputs { columns: columns.into(), block: info.hash }.into())
 }
 
-impl Iterator for AccountReader {
+impl Iterator for AnalysisReader {
     type Item = Result<RecordBatch, ArrowError>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -135,21 +146,21 @@ impl Iterator for AccountReader {
     }
 }
 
-impl RecordBatchReader for AccountReader {
+impl RecordBatchReader for AnalysisReader {
     fn schema(&self) -> SchemaRef {
         self.schema.clone()
     }
 }
 
 /// So that the totals can be had after a writer has taken the rows.
-impl RecordBatchReader for &mut AccountReader {
+impl RecordBatchReader for &mut AnalysisReader {
     fn schema(&self) -> SchemaRef {
         self.schema.clone()
     }
 }
 
-impl fmt::Debug for AccountReader {
+impl fmt::Debug for AnalysisReader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("AccountReader").field("totals", &self.totals).finish_non_exhaustive()
+        f.debug_struct("AnalysisReader").field("totals", &self.totals).finish_non_exhaustive()
     }
 }

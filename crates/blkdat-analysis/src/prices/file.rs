@@ -1,0 +1,192 @@
+//! Reads the rows of one file of prices.
+
+use std::{collections::VecDeque, io::Read, path::Path};
+
+use csv::StringRecord;
+
+use super::{
+    PriceFile, Prices,
+    candle::Candle,
+    currency::Currency,
+    input::open,
+    layout::{self, Layout},
+    values::{Notation, Unread, clock},
+};
+use crate::{Error, Result};
+
+/// The table must start within this many bytes.
+const HEAD_SIZE: u64 = 16 << 10;
+
+/// Rows that may wait for a later one to show how they are meant.
+const MOST_WAITING_ROWS: usize = 100_000;
+
+/// Far above any row of prices. It keeps an unclosed quote from filling memory.
+const LONGEST_ROW: u64 = 1 << 20;
+
+const SKIP: &str = "correct the row, or set the lenient option (--lenient) to skip it";
+
+/// A value that was not read.
+struct Problem {
+    column: &'static str,
+    value: String,
+    why: Unread,
+}
+
+/// Hands each row to `sink`, as a candle of its own.
+pub(super) fn read(
+    path: &Path,
+    job: &Prices,
+    sink: impl FnMut(Currency, Candle) -> blkdat::Result<()>,
+) -> Result<PriceFile> {
+    let (name, progress) = (path.display().to_string(), &job.options.progress);
+    let unreadable = |error| progress.check().err().unwrap_or(blkdat::Error::io(&name)(error));
+    let (mut input, mut head) = (open(path, progress).map_err(unreadable)?, Vec::new());
+    input.by_ref().take(HEAD_SIZE).read_to_end(&mut head).map_err(unreadable)?;
+    let layout = Layout::find(&head).map_err(|cause| bad(&name, cause))?;
+
+    let named = || Currency::in_name(&path.file_name()?.to_string_lossy());
+    let currency = layout.named_currency.or(job.chosen_currency()?).or_else(named);
+    if currency.is_none() && layout.currency.is_none() {
+        let fix = "set the currency option (--currency), or name it like bitstampUSD.csv";
+        return Err(bad(&name, format!("neither a column nor its name gives its currency; {fix}")));
+    }
+
+    let mut reader = layout::reader(head.chain(input).take(LONGEST_ROW), layout.separator);
+    let mut rows = Rows {
+        summary: PriceFile { path: name.clone(), rows: 0, skipped_rows: 0 },
+        layout,
+        currency,
+        notation: job.notation,
+        lenient: job.options.lenient,
+        waiting: VecDeque::new(),
+        sink,
+    };
+    let mut record = StringRecord::new();
+    for index in 0.. {
+        let line = reader.position().line();
+        reader.get_mut().set_limit(LONGEST_ROW);
+        match reader.read_record(&mut record).map_err(csv::Error::into_kind) {
+            _ if reader.get_ref().limit() == 0 => {
+                return Err(bad(
+                    &name,
+                    format!("line {line}: the row is over 1 MiB; is a quote unclosed?"),
+                ));
+            }
+            Ok(false) => break,
+            Ok(true) if index >= rows.layout.preamble => {
+                rows.push(&record, reader.position().line() - 1)?
+            }
+            Ok(true) => {
+                let is_header = rows.layout.has_header && index + 1 == rows.layout.preamble;
+                rows.summary.skipped_rows += u64::from(!is_header && layout::width(&record) > 0);
+            }
+            Err(csv::ErrorKind::Io(error)) => return Err(unreadable(error).into()),
+            Err(_) => {
+                return Err(bad(&name, format!("line {line}: the text is not UTF-8; save it so")));
+            }
+        }
+    }
+    rows.retry(0)?;
+    if rows.summary.rows == 0 {
+        return Err(bad(&name, "it has no row with a time and a price".into()));
+    }
+    Ok(rows.summary)
+}
+
+fn bad(path: &str, cause: String) -> Error {
+    blkdat::Error::BadSource { path: path.into(), cause }.into()
+}
+
+struct Rows<S> {
+    summary: PriceFile,
+    layout: Layout,
+    /// For rows that name none.
+    currency: Option<Currency>,
+    notation: Notation,
+    lenient: bool,
+    /// An ambiguous row, and those after it, each with its line.
+    waiting: VecDeque<(StringRecord, u64)>,
+    sink: S,
+}
+
+impl<S: FnMut(Currency, Candle) -> blkdat::Result<()>> Rows<S> {
+    fn push(&mut self, record: &StringRecord, line: u64) -> Result<()> {
+        if !self.waiting.is_empty() {
+            // For what it shows of the notation; it is judged when its turn comes.
+            self.parse(record).ok();
+        } else if self.take(record, line, true)? {
+            return Ok(());
+        }
+        self.waiting.push_back((record.clone(), line));
+        self.retry(MOST_WAITING_ROWS)
+    }
+
+    /// Takes the waiting rows that have become clear. More than `most_left` is an error.
+    fn retry(&mut self, most_left: usize) -> Result<()> {
+        while let Some((record, line)) = self.waiting.pop_front() {
+            if !self.take(&record, line, self.waiting.len() < most_left)? {
+                self.waiting.push_front((record, line));
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns false if the row has to wait.
+    fn take(&mut self, record: &StringRecord, line: u64, may_wait: bool) -> Result<bool> {
+        let Problem { column, value, why } = match self.parse(record) {
+            Ok((currency, candle)) => {
+                self.summary.rows += 1;
+                (self.sink)(currency, candle)?;
+                return Ok(true);
+            }
+            Err(problem) => problem,
+        };
+        // Units, repeated headers and rules have no digit, and so hold no price.
+        let has_digit = record.as_slice().contains(char::is_numeric);
+        let why = match why {
+            Unread::Ambiguous(_) if may_wait => return Ok(false),
+            Unread::Ambiguous(why) => why.into(),
+            Unread::Invalid(why) if has_digit && !self.lenient => format!("{why}; {SKIP}"),
+            Unread::Invalid(_) => {
+                self.summary.skipped_rows += u64::from(layout::width(record) > 0);
+                return Ok(true);
+            }
+        };
+        Err(bad(&self.summary.path, format!("line {line}: the {column} {value:?} {why}")))
+    }
+
+    fn parse(&mut self, record: &StringRecord) -> Result<(Currency, Candle), Problem> {
+        let Self { layout, notation, .. } = self;
+        let cell = |index| record.get(index).unwrap_or_default().trim();
+        let problem = |column, value: &str, why| Problem {
+            column,
+            value: value.chars().take(60).collect(),
+            why,
+        };
+        let mut number = |column, index| {
+            notation.number(cell(index)).map_err(|why| problem(column, cell(index), why))
+        };
+        if record.len() > layout.width && layout::width(record) > layout.width {
+            let why = "lies beyond the last column; a number with a comma may lack its quotes";
+            return Err(problem("value", cell(layout::width(record) - 1), Unread::Invalid(why)));
+        }
+
+        // All are read before one fails, since each can settle the notation.
+        let price = number("price", layout.price);
+        let volume = layout.volume.map(|index| number("volume", index)).transpose();
+        let mut time = |text: &str| notation.time(text).map_err(|why| problem("time", text, why));
+        let time = match (layout.date, cell(layout.time)) {
+            (Some(date), text) if text.contains(':') && clock(text).is_some() => {
+                time(&format!("{} {text}", cell(date)))
+            }
+            (_, text) => time(text),
+        };
+        let candle = Candle::new(time?, price?, volume?);
+
+        let named = layout.currency.map(cell).unwrap_or_default();
+        let currency = if named.is_empty() { self.currency } else { Currency::parse(named) };
+        let unknown = || problem("currency", named, Unread::Invalid(Currency::FORM));
+        Ok((currency.ok_or_else(unknown)?, candle))
+    }
+}

@@ -1,0 +1,104 @@
+use std::path::PathBuf;
+
+use blkdat::Options;
+use blkdat_analysis::{DateOrder, DecimalMark, Period, PriceFile, Prices};
+use blkdat_arrow::file::{FileFormat, write_file};
+use indicatif::HumanCount;
+use serde::Serialize;
+
+use crate::{
+    print::{self, Report},
+    watch::{progress, with_bar},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// CSV files of trades (time,price,volume) or of daily closes, gzipped or not
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// The file to write: .parquet, .csv or .jsonl
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// The length of a period
+    #[arg(long, value_name = "minute|hour|day", default_value = "day")]
+    by: Period,
+    /// The currency of files that have no column for it (default: from the file's name)
+    #[arg(long, value_name = "CODE")]
+    currency: Option<String>,
+    /// The decimal mark, where numbers such as 1.234 leave it open
+    #[arg(long, value_name = "point|comma")]
+    decimal: Option<DecimalMark>,
+    /// The order of day and month, where dates such as 01/02/2024 leave it open
+    #[arg(long, value_name = "dmy|mdy")]
+    date_order: Option<DateOrder>,
+    /// Skip and count the rows that cannot be read
+    #[arg(long)]
+    lenient: bool,
+    /// The number of files that are read at once (default: all cores)
+    #[arg(long, value_name = "N")]
+    threads: Option<String>,
+    /// The memory to fill before spilling to disk
+    #[arg(long, value_name = "SIZE")]
+    memory_limit: Option<String>,
+    /// Where spill files go (default: the cache directory)
+    #[arg(long, value_name = "DIR")]
+    temp_dir: Option<String>,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    rows: u64,
+    files: Vec<PriceFile>,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    FileFormat::from_path(&args.out)?;
+    args.refuse_to_replace_an_input()?;
+    let options = args.options()?;
+    let prices = Prices::new(args.by)
+        .currency(args.currency.clone())
+        .decimal(args.decimal)
+        .date_order(args.date_order)
+        .options(options.clone());
+    let summary = with_bar(|| -> blkdat_analysis::Result<_> {
+        let series = prices.read(&args.files)?;
+        Ok(Summary { rows: write_file(&args.out, series.reader, &options)?, files: series.files })
+    })?;
+    if args.json {
+        return Ok(print::json(&summary)?);
+    }
+    let mut report = Report::default();
+    report.count("rows", summary.rows);
+    for PriceFile { path, rows, skipped_rows, .. } in &summary.files {
+        let (rows, skipped) = (HumanCount(*rows), HumanCount(*skipped_rows));
+        report.line("read", format_args!("{path}: {rows} prices, {skipped} other rows skipped"));
+    }
+    Ok(report.print()?)
+}
+
+impl Args {
+    fn options(&self) -> blkdat::Result<Options> {
+        let mut options = Options::new().lenient(self.lenient).progress(progress());
+        for (name, value) in [
+            ("threads", &self.threads),
+            ("memory_limit", &self.memory_limit),
+            ("temp_dir", &self.temp_dir),
+        ] {
+            value.iter().try_for_each(|value| options.set(name, value))?;
+        }
+        Ok(options)
+    }
+
+    fn refuse_to_replace_an_input(&self) -> blkdat::Result<()> {
+        let Ok(out) = self.out.canonicalize() else { return Ok(()) };
+        if self.files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == out)) {
+            let (value, reason) =
+                (self.out.display().to_string(), "it is one of the files to read".into());
+            return Err(blkdat::Error::InvalidOption { name: "out", value, reason });
+        }
+        Ok(())
+    }
+}
