@@ -127,6 +127,8 @@ pub struct LeftOut {
     pub other_network_blocks: u64,
     /// Junk between and after records, without a file's preallocated zeros.
     pub skipped_bytes: u64,
+    /// Places in the best chain where a block's parent is absent, besides its start.
+    pub breaks: u64,
     /// Where blocks are lost. Empty unless `lenient` is set or they lie outside the chosen heights.
     pub lost: Vec<Loss>,
 }
@@ -135,6 +137,7 @@ impl Coverage {
     /// A phrase for each kind of thing that was left out, for people to read.
     pub fn notes(&self) -> Vec<String> {
         let LeftOut { stale_blocks, unconnected_blocks, .. } = self.left_out;
+        let plural = |count| if count == 1 { "" } else { "s" };
         let counted = [
             (stale_blocks - unconnected_blocks, "stale block", ""),
             (unconnected_blocks, "block", " past the last one that the node connected"),
@@ -144,13 +147,18 @@ impl Coverage {
         ];
         let counted = counted.into_iter().filter(|&(count, ..)| count > 0);
         let mut notes: Vec<_> = counted
-            .map(|(count, noun, rest)| {
-                format!("{count} {noun}{}{rest}", if count == 1 { "" } else { "s" })
-            })
+            .map(|(count, noun, rest)| format!("{count} {noun}{}{rest}", plural(count)))
             .collect();
         if let Some((first, last)) = self.first_height.zip(self.tip_height) {
             let holes = self.ranges.missing(first..=last);
             notes.extend((!holes.is_empty()).then(|| format!("{holes}, not in the source")));
+        }
+        if self.unknown_height_blocks > 0 && self.left_out.breaks > 0 {
+            let breaks = self.left_out.breaks;
+            notes.push(format!(
+                "the blocks at {breaks} break{} in the chain, not in the source",
+                plural(breaks)
+            ));
         }
         notes.extend(self.left_out.lost.iter().map(|loss| format!("lost: {loss}")));
         notes

@@ -5,7 +5,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{Error, Result};
 
 /// Raise the last number with any change to what is encoded, or to what a scan finds.
-const VERSION: &str = concat!("blkdat ", env!("CARGO_PKG_VERSION"), " format 1\n");
+const VERSION: &str = concat!("blkdat ", env!("CARGO_PKG_VERSION"), " format 2\n");
 
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     let mut bytes = postcard::to_extend(value, Vec::from(VERSION))

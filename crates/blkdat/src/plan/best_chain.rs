@@ -1,6 +1,6 @@
 //! Chooses the tip of each island, and the islands that make up the best chain.
 
-use std::{cell::LazyCell, cmp::Reverse, collections::BTreeMap};
+use std::{cell::LazyCell, cmp::Reverse};
 
 use super::{Plan, Role};
 use crate::{Result, undo::UndoFiles};
@@ -13,18 +13,18 @@ pub(crate) struct Branch {
     pub tip: u32,
 }
 
+#[derive(Default)]
 pub(crate) struct BestChain {
     /// By network, then by height; those of unknown height follow.
     pub branches: Vec<Branch>,
     pub unconnected: Vec<u32>,
+    /// Winners, each with a branch that lost to it although it reaches as high.
+    pub outrun: Vec<[Branch; 2]>,
 }
 
 pub(super) fn select(plan: &Plan, undo: &UndoFiles<'_>) -> Result<BestChain> {
     let mut best = connected_tips(plan, undo)?;
-    settle_overlaps(plan, &mut best.branches);
-    best.branches.sort_by_key(|branch| {
-        (branch.network, branch.first_height.is_none(), branch.first_height, branch.tip)
-    });
+    settle_overlaps(plan, &mut best);
     Ok(best)
 }
 
@@ -42,24 +42,21 @@ fn connected_tips(plan: &Plan, undo: &UndoFiles<'_>) -> Result<BestChain> {
         tree.islands.iter().filter_map(|island| Some((island, island.heaviest?))).collect();
     islands.sort_by_key(|&(_, heaviest)| Reverse(tree.height(heaviest)));
 
-    let mut best = BestChain { branches: Vec::new(), unconnected: Vec::new() };
+    let mut best = BestChain::default();
     // For each network, the height below which the node has evidently connected blocks.
     let mut connected_below = vec![0; plan.networks.len()];
     for (island, heaviest) in islands {
         let is_below =
             tree.height(heaviest).is_some_and(|top| top < connected_below[island.network]);
         let mut tip = Some(heaviest);
-        if !is_below && !undo.was_connected(heaviest)? {
+        if !is_below && !undo.was_connected(heaviest, usize::MAX)? {
             let index = tree.island_index(heaviest);
             let start = by_work.partition_point(|&id| tree.island_index(id) < index);
-            tip = None;
-            for &id in by_work[start..].iter().take_while(|&&id| tree.island_index(id) == index) {
-                if id != heaviest && undo.was_connected(id)? {
-                    tip = Some(id);
-                    break;
-                }
-                best.unconnected.push(id);
-            }
+            let end = by_work.partition_point(|&id| tree.island_index(id) <= index);
+            let (unconnected, rest) =
+                by_work[start..end].split_at(first_connected(&by_work[start..end], undo)?);
+            best.unconnected.extend(unconnected);
+            tip = rest.first().copied();
         }
         if let Some(tip) = tip {
             let below = &mut connected_below[island.network];
@@ -74,30 +71,62 @@ fn connected_tips(plan: &Plan, undo: &UndoFiles<'_>) -> Result<BestChain> {
     Ok(best)
 }
 
-/// An island loses to a longer one over the same heights.
-fn settle_overlaps(plan: &Plan, branches: &mut Vec<Branch>) {
+/// The position of the first connected block among some in descending order of work, of which the
+/// very first is not.
+fn first_connected(ids: &[u32], undo: &UndoFiles<'_>) -> Result<usize> {
+    // Its record was among the last to be written. Trying only those keeps the way down linear;
+    // the way back up tries all.
+    const LATEST: usize = 16;
+    let mut position = 1;
+    while position < ids.len() && !undo.was_connected(ids[position], LATEST)? {
+        position += 1;
+    }
+    while position > 1 && undo.was_connected(ids[position - 1], usize::MAX)? {
+        position -= 1;
+    }
+    Ok(position)
+}
+
+/// Two islands that overlap or touch are on different branches, or they would be linked. One that
+/// lies mostly over the heights of a longer one loses whole. Otherwise the higher shows that the
+/// lower ends in a stale fork, which is cut off.
+fn settle_overlaps(plan: &Plan, best: &mut BestChain) {
     let tree = &plan.tree;
-    branches.sort_by_key(|branch| (Reverse(tree.depth(branch.tip)), tree.island_index(branch.tip)));
-    let mut taken = BTreeMap::<(usize, u32), u32>::new();
-    branches.retain_mut(|branch| {
-        let Some(first) = branch.first_height else { return true };
-        let last = |branch: &Branch| first + tree.depth(branch.tip);
-        let heights = (branch.network, 0)..=(branch.network, last(branch));
-        let mut rivals =
-            taken.range(heights).rev().take_while(|&(_, &rival_last)| rival_last >= first);
-        if first == 0 {
-            // The start of the chain cannot have lost: it ends below the first block that did.
-            if let Some((&(_, rival_first), _)) = rivals.last() {
-                let below = tree.ancestry(branch.tip).find(|&id| tree.depth(id) + 1 < rival_first);
-                let Some(tip) = below else { return false };
-                branch.tip = tip;
-            }
-        } else if rivals.next().is_some() {
-            return false;
-        }
-        taken.insert((branch.network, first), last(branch));
-        true
+    let length = |branch: &Branch| tree.depth(branch.tip) + 1;
+    let end = |branch: &Branch| branch.first_height.map(|first| first + length(branch));
+    let rank = |branch: &Branch| (length(branch), Reverse(tree.island_index(branch.tip)));
+    let mut branches = std::mem::take(&mut best.branches);
+    branches.sort_by_key(|branch| {
+        let first = (branch.first_height.is_none(), branch.first_height);
+        let longest = branch.first_height.map(|_| Reverse(length(branch)));
+        (branch.network, first, longest, tree.island_index(branch.tip))
     });
+
+    'branches: for upper in branches {
+        while let Some(&lower) = best.branches.last().filter(|lower| lower.network == upper.network)
+        {
+            let (Some(first), Some(lower_end)) = (upper.first_height, end(&lower)) else { break };
+            // A single block, as among unrelated samples, is as likely the stale one.
+            if lower_end < first || (lower_end == first && length(&upper) == 1) {
+                break;
+            }
+            let shared = (lower_end - first).min(length(&upper));
+            let loses = |own: &Branch, other: &Branch| {
+                own.first_height != Some(0) && 2 * shared >= length(own) && rank(own) < rank(other)
+            };
+            if loses(&upper, &lower) {
+                best.outrun.extend((end(&upper) >= Some(lower_end)).then_some([lower, upper]));
+                continue 'branches;
+            }
+            best.branches.pop();
+            if !loses(&lower, &upper) {
+                let uncontested =
+                    tree.ancestry(lower.tip).find(|&id| tree.height(id) < first.checked_sub(1));
+                best.branches.extend(uncontested.map(|tip| Branch { tip, ..lower }));
+            }
+        }
+        best.branches.push(upper);
+    }
 }
 
 /// By network, then by height; blocks of unknown height follow in stored order.

@@ -2,11 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::{Plan, PlannedFile, Role, best_chain::BestChain};
+use super::{
+    Plan, PlannedFile, Role,
+    best_chain::{BestChain, Branch},
+    suspects::{SMALLEST_BLOCK, Suspect, describe, suspects},
+};
 use crate::{
-    LeftOut, Location, Loss,
-    scan::{FRAME_SIZE, Junk, JunkKind, RecordState, SMALLEST_RECORD},
+    LeftOut, Location, Loss, Result,
+    scan::{FRAME_SIZE, JunkKind, RecordState},
     source::{file_name, parent},
+    undo::UndoFiles,
 };
 
 /// Pruning spares the odd old file that holds a late block, but not more than this many.
@@ -15,9 +20,6 @@ const FILES_SPARED_BY_PRUNING: usize = 4;
 /// Bounds on how far from its child a missing block would have been stored, in records. A node
 /// downloads at most 1,024 blocks ahead.
 const REACH: std::ops::RangeInclusive<u32> = 16..=2048;
-
-/// A frame, a header and a coinbase with the shortest scripts.
-const SMALLEST_BLOCK: u64 = 150;
 
 /// A place in the best chain where a block's parent is absent.
 struct Hole {
@@ -29,18 +31,7 @@ struct Hole {
     missing: u32,
 }
 
-/// Junk that nothing explains.
-struct Suspect<'a> {
-    /// The record that follows it.
-    position: u32,
-    file: &'a PlannedFile,
-    offset: u64,
-    cause: String,
-    /// How many blocks it can have swallowed.
-    capacity: u64,
-}
-
-pub(super) fn left_out(plan: &Plan, best: &BestChain) -> LeftOut {
+pub(super) fn left_out(plan: &Plan, best: &BestChain, undo: &UndoFiles<'_>) -> Result<LeftOut> {
     let mut left_out = LeftOut::default();
     for (id, record) in (0..).zip(&plan.records) {
         let is_sound = record.state != RecordState::Damaged;
@@ -60,27 +51,46 @@ pub(super) fn left_out(plan: &Plan, best: &BestChain) -> LeftOut {
     let skipped = junk.filter(|junk| !(junk.is_tail && junk.kind == JunkKind::Zeros));
     left_out.skipped_bytes += skipped.map(|junk| junk.size).sum::<u64>();
 
-    let holes = holes(plan, best);
+    let holes = holes(plan, &best.branches);
+    left_out.breaks = holes.len() as u64;
     let lost = &mut left_out.lost;
-    lost.extend(plan.files.iter().filter_map(|file| {
-        let (offset, cause) = file.fault.clone()?;
-        Some(file.loss(offset, None, cause))
-    }));
+    lost.extend(plan.files.iter().filter_map(|file| unreadable(plan, file)));
     lost.extend(missing_files(plan, best, &holes));
     lost.extend(damaged_ancestors(plan, best));
-    lost.extend(junk_beside_holes(plan, best, &holes));
-    lost.extend(erased_start(plan, best));
-    left_out
+
+    // A hole can also be why a branch lost to a stale one.
+    let outrun = best.outrun.iter().flat_map(|&pair| self::holes(plan, &pair));
+    let holes: Vec<_> = holes.into_iter().chain(outrun).collect();
+    if !holes.is_empty() || !has_genesis(best) {
+        let suspects = suspects(plan, undo, has_genesis(best))?;
+        lost.extend(erased_start(plan, best, &suspects));
+        lost.extend(junk_beside_holes(plan, &holes, &suspects, has_genesis(best)));
+    }
+    Ok(left_out)
+}
+
+fn unreadable(plan: &Plan, file: &PlannedFile) -> Option<Loss> {
+    let is_read = plan.networks.iter().any(|&(magic, _)| Some(magic) == file.first_magic);
+    match (&file.fault, file.junk.first()) {
+        // The scan could not know the magic that the other files have shown.
+        (Some((0, _)), _) if is_read => None,
+        (Some((offset, cause)), _) => Some(file.loss(*offset, None, cause.clone())),
+        // Only a node's file can be waiting for the rest of its first record.
+        (None, Some(junk)) if is_read && file.magics.is_empty() && file.source.number.is_none() => {
+            Some(file.loss(0, None, describe(junk)))
+        }
+        _ => None,
+    }
 }
 
 fn has_genesis(best: &BestChain) -> bool {
     best.branches.iter().any(|branch| branch.first_height == Some(0))
 }
 
-fn holes(plan: &Plan, best: &BestChain) -> Vec<Hole> {
+fn holes(plan: &Plan, branches: &[Branch]) -> Vec<Hole> {
     let root = |tip| plan.tree.ancestry(tip).last().unwrap_or(tip);
     let mut holes = Vec::new();
-    for branches in best.branches.chunk_by(|a, b| a.network == b.network) {
+    for branches in branches.chunk_by(|a, b| a.network == b.network) {
         if branches.len() == 1 {
             continue;
         }
@@ -139,42 +149,52 @@ fn missing_files(plan: &Plan, best: &BestChain, holes: &[Hole]) -> Vec<Loss> {
     losses
 }
 
-/// Damaged records whose headers the best chain runs through.
+/// Damaged records whose headers the best chain runs through, or would run through if the blocks
+/// that build on them had been connected.
 fn damaged_ancestors(plan: &Plan, best: &BestChain) -> Vec<Loss> {
     if plan.records.iter().all(|record| record.state != RecordState::Damaged) {
         return Vec::new();
     }
-    let blocks = best.branches.iter().rev().flat_map(|branch| plan.tree.ancestry(branch.tip));
-    let mut losses: Vec<_> = blocks
-        .filter(|&id| plan.tree.role(id) == Role::Damaged)
-        .map(|id| {
-            let (junk, offset) = (&plan.file_of(id).junk, plan.record(id).offset);
-            let junk = &junk[junk.partition_point(|junk| junk.offset < offset)];
-            let cause = match &junk.kind {
-                JunkKind::Record(cause) => cause,
-                _ => "the record's magic or length is damaged",
-            };
-            Loss {
-                location: plan.location(id),
-                cause: format!("{cause}, and there is no intact copy"),
-            }
-        })
+    let junk_at = |id: u32| {
+        let (junk, offset) = (&plan.file_of(id).junk, plan.record(id).offset);
+        &junk[junk.partition_point(|junk| junk.offset < offset)]
+    };
+    let is_damaged = |&id: &u32| plan.record(id).state == RecordState::Damaged;
+    let mut damaged: Vec<u32> = best
+        .branches
+        .iter()
+        .flat_map(|branch| plan.tree.ancestry(branch.tip))
+        .filter(is_damaged)
         .collect();
-    losses.reverse();
-    losses
+    let parents = best.unconnected.iter().filter_map(|&id| plan.tree.parent(id)).filter(is_damaged);
+    damaged.extend(parents.filter(|&id| !junk_at(id).is_tail));
+    damaged.sort_unstable_by_key(|&id| (plan.tree.height(id), id));
+    damaged.dedup();
+
+    let loss = |id| {
+        let cause = match &junk_at(id).kind {
+            JunkKind::Record(cause) => cause,
+            _ => "the record's magic or length is damaged",
+        };
+        Loss { location: plan.location(id), cause: format!("{cause}, and there is no intact copy") }
+    };
+    damaged.into_iter().map(loss).collect()
 }
 
-fn junk_beside_holes(plan: &Plan, best: &BestChain, holes: &[Hole]) -> Vec<Loss> {
-    if holes.is_empty() {
+fn junk_beside_holes(
+    plan: &Plan,
+    holes: &[Hole],
+    suspects: &[Suspect<'_>],
+    has_genesis: bool,
+) -> Vec<Loss> {
+    if holes.is_empty() || suspects.is_empty() {
         return Vec::new();
     }
-    let mut suspects = suspects(plan, has_genesis(best));
-    suspects.sort_by_key(|suspect| suspect.position);
     let ids = (0..plan.records.len() as u32).filter(|&id| plan.tree.role(id) == Role::Best);
     let disorder = ids.filter_map(|id| Some(plan.tree.parent(id)?.abs_diff(id))).max().unwrap_or(0);
     let reach = disorder.saturating_mul(2).clamp(*REACH.start(), *REACH.end());
 
-    let mut losses = BTreeMap::new();
+    let mut blamed = Vec::new();
     for hole in holes {
         let near = |id: u32| {
             let start =
@@ -185,77 +205,49 @@ fn junk_beside_holes(plan: &Plan, best: &BestChain, holes: &[Hole]) -> Vec<Loss>
         };
         let candidates = hole.below.into_iter().chain([hole.above]).flat_map(near);
         let candidates = candidates.filter(|(_, suspect)| suspect.capacity >= hole.missing.into());
-        if let Some((_, suspect)) = candidates.min_by_key(|&(distance, _)| distance) {
-            let cause = format!("{}, and the chain has a hole there", suspect.cause);
-            let loss = suspect.file.loss(suspect.offset, hole.first_missing, cause);
-            losses.entry((suspect.position, suspect.offset)).or_insert(loss);
+        blamed.extend(
+            candidates.min_by_key(|&(distance, _)| distance).map(|nearest| (nearest, hole)),
+        );
+    }
+    // Junk is named once: with the first of its holes or, where some are normal, with the nearest.
+    if !has_genesis {
+        blamed.sort_by_key(|&((distance, _), _)| distance);
+    }
+    let mut losses = BTreeMap::new();
+    for ((_, suspect), hole) in blamed {
+        let cause = format!("{}, and the chain has a hole there", suspect.cause);
+        let loss = suspect.file.loss(suspect.offset, hole.first_missing, cause);
+        losses.entry((suspect.position, suspect.offset)).or_insert(loss);
+    }
+    // Where undo records prove a loss, the junk need not be near a hole, nor fill one.
+    for proven in suspects.chunk_by(|a, b| std::ptr::eq(a.file, b.file)) {
+        let is_named =
+            proven.iter().any(|suspect| losses.contains_key(&(suspect.position, suspect.offset)));
+        let largest = proven
+            .iter()
+            .filter(|suspect| suspect.is_proven)
+            .max_by_key(|suspect| suspect.capacity);
+        if let Some(suspect) = largest.filter(|_| !is_named) {
+            let cause = format!(
+                "{}, and the undo file has records for blocks that are gone",
+                suspect.cause
+            );
+            losses.insert(
+                (suspect.position, suspect.offset),
+                suspect.file.loss(suspect.offset, None, cause),
+            );
         }
     }
     losses.into_values().collect()
 }
 
-fn suspects(plan: &Plan, has_genesis: bool) -> Vec<Suspect<'_>> {
-    let mut suspects = Vec::new();
-    for (index, file) in plan.files.iter().enumerate() {
-        let next = plan.files.get(index + 1).and_then(|next| next.source.number);
-        let is_continued = file.source.number.zip(next).is_some_and(|(own, next)| own < next);
-        let records = &plan.records[file.records.start as usize..file.records.end as usize];
-        let mut suspect = |offset, cause: &str, capacity| {
-            let position = file.records.start
-                + records.partition_point(|record| record.offset < offset) as u32;
-            suspects.push(Suspect { position, file, offset, cause: cause.into(), capacity });
-        };
-
-        if is_continued && file.records.is_empty() && file.junk.is_empty() {
-            suspect(0, "the file is empty", u64::MAX);
-        }
-        for id in file.records.clone().filter(|&id| plan.tree.role(id) == Role::Damaged) {
-            if plan.record(id).state == RecordState::LacksWork {
-                suspect(
-                    plan.record(id).offset,
-                    "the header is damaged: it lacks proof of work",
-                    u64::MAX,
-                );
-            }
-        }
-        for junk in file.junk.iter().filter(|_| file.fault.is_none()) {
-            let at = records.binary_search_by_key(&junk.offset, |record| record.offset);
-            let header = at.ok().map(|at| file.records.start + at as u32);
-            let is_explained = header.is_some_and(|id| {
-                plan.tree.role(id) != Role::Damaged || plan.tree.island_index(id).is_some()
-            });
-            let is_leading = junk.offset == 0 && (index == 0 || file.source.number.is_none());
-            if is_explained || is_leading || (junk.is_tail && !is_continued) {
-                continue;
-            }
-            match &junk.kind {
-                // Without the start of the chain, holes are normal, so it takes more than an
-                // untrimmed file or a few stray bytes.
-                JunkKind::Zeros if junk.is_tail && !has_genesis => {}
-                JunkKind::Zeros => suspect(junk.offset, &zeros(junk), junk.size / SMALLEST_BLOCK),
-                _ if junk.size < SMALLEST_RECORD && !junk.is_tail && !has_genesis => {}
-                JunkKind::Bytes => {
-                    suspect(junk.offset, &format!("{} bytes are damaged", junk.size), u64::MAX)
-                }
-                JunkKind::Record(cause) => suspect(junk.offset, cause, u64::MAX),
-            }
-        }
-    }
-    suspects
-}
-
-/// A node's first file starts with the genesis block, so nothing explains zeros there.
-fn erased_start(plan: &Plan, best: &BestChain) -> Option<Loss> {
+/// A node's first file starts with the genesis block, so nothing explains zeros there. Other bytes
+/// can be those of a file that was cut out of a larger one.
+fn erased_start(plan: &Plan, best: &BestChain, suspects: &[Suspect<'_>]) -> Option<Loss> {
     let file =
         plan.files.first().filter(|file| file.source.number == Some(0) && !has_genesis(best))?;
     let junk = file.junk.first().filter(|junk| junk.offset == 0 && junk.size >= SMALLEST_BLOCK)?;
-    match &junk.kind {
-        JunkKind::Zeros => Some(file.loss(0, Some(0), zeros(junk))),
-        JunkKind::Record(cause) => Some(file.loss(0, Some(0), cause.clone())),
-        JunkKind::Bytes => None,
-    }
-}
-
-fn zeros(junk: &Junk) -> String {
-    format!("{} bytes are zeros", junk.size)
+    let is_proven =
+        suspects.first().is_some_and(|first| first.is_proven && std::ptr::eq(first.file, file));
+    (junk.kind != JunkKind::Bytes || is_proven).then(|| file.loss(0, Some(0), describe(junk)))
 }

@@ -3,6 +3,7 @@
 mod best_chain;
 mod losses;
 mod networks;
+mod suspects;
 mod tree;
 
 use std::collections::BTreeSet;
@@ -40,6 +41,7 @@ pub(crate) struct PlannedFile {
     pub records: std::ops::Range<u32>,
     pub magics: Vec<Magic>,
     junk: Vec<Junk>,
+    first_magic: Option<Magic>,
     fault: Option<(u64, String)>,
 }
 
@@ -86,7 +88,7 @@ fn plan_files(files: &[SourceFile], options: &Options) -> Result<Planned> {
 
     let best = best_chain::select(&plan, &UndoFiles::new(&plan, &open, options))?;
     plan.tree.assign_roles(&plan.records, &best);
-    plan.left_out = losses::left_out(&plan, &best);
+    plan.left_out = losses::left_out(&plan, &best, &UndoFiles::new(&plan, &open, options))?;
     let order = best_chain::reading_order(&plan, &best);
     Ok((plan, order, open))
 }
@@ -127,6 +129,7 @@ fn scan_files(
             records: start..records.len() as u32,
             magics,
             junk: scan.junk,
+            first_magic: scan.first_magic,
             fault: scan.fault,
         });
     }

@@ -68,6 +68,7 @@ impl<'a> Scanner<'a> {
         }
         let Self { mut scan, mut window, .. } = scanner;
         scan.junk.iter_mut().for_each(|junk| junk.is_tail = junk.offset >= sound_end);
+        scan.first_magic = window.decoded(0, 4)?.try_into().ok().map(Magic);
         if let Some(fault) = &file.fault {
             scan.fault = Some((window.size, fault.clone()));
         } else if sound_end == 0 {

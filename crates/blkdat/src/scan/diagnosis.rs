@@ -1,10 +1,13 @@
 //! Says why a file holds no record.
 
-use super::window::Window;
+use super::{FRAME_SIZE, window::Window};
 use crate::{Magic, Result, source::XorKey};
 
 /// Covers the 32 zeros of the first coinbase's outpoint.
 const SAMPLE: u64 = 160;
+
+/// A file with more bytes than this has had time for a whole record.
+const UNFINISHED: u64 = 4 << 20;
 
 const SIGNATURES: [(&[u8], &str); 3] =
     [(&[0x1f, 0x8b, 8], ".gz"), (b"BZh", ".bz2"), (&[0x28, 0xb5, 0x2f, 0xfd], ".zst")];
@@ -16,8 +19,9 @@ pub(super) fn diagnose(
     magics: &[Magic],
 ) -> Result<Option<String>> {
     let written = window.data_end.min(4);
+    let is_unwritten = window.is_unwritten(0, FRAME_SIZE)? && window.data_end <= UNFINISHED;
     let start = window.decoded(0, written)?;
-    if magics.iter().any(|magic| magic.0.starts_with(start)) {
+    if is_unwritten || magics.iter().any(|magic| magic.0.starts_with(start)) {
         return Ok(None);
     }
 

@@ -27,6 +27,8 @@ pub(crate) struct FileScan {
     /// In stored order, the damaged ones too.
     pub records: Vec<Record>,
     pub junk: Vec<Junk>,
+    /// The first four bytes, whether a known magic or not.
+    pub first_magic: Option<Magic>,
     /// Why the file, or its end, cannot be read at all, and from which offset.
     pub fault: Option<(u64, String)>,
 }

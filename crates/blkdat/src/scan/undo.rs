@@ -71,7 +71,7 @@ pub(super) fn scan(
         let leads_on = next.is_some_and(|(magic, _)| magics.contains(&magic)) || end == window.size;
         at = if leads_on { end } else { at + 1 };
     }
-    if !has_frames && window.data_end >= FRAME_SIZE {
+    if !has_frames && window.data_end >= FRAME_SIZE && !window.is_unwritten(0, FRAME_SIZE)? {
         return Err(bad(
             "it holds no undo record: it is damaged, or has another key than its block file",
         ));

@@ -28,7 +28,14 @@ impl Store for LocalStore {
             );
             return Err(io::Error::new(io::ErrorKind::Unsupported, message));
         }
-        let absolute: PathBuf = path::absolute(expand_home(path))?.components().collect();
+        let mut absolute = PathBuf::new();
+        for part in path::absolute(expand_home(path))?.components() {
+            absolute.push(part);
+            // So that a file has one name. Other links stay, as `xor.dat` lies beside the link.
+            if part == path::Component::ParentDir {
+                absolute = absolute.canonicalize().unwrap_or(absolute);
+            }
+        }
         let text = absolute.into_os_string().into_string();
         text.map_err(|_| io::Error::new(io::ErrorKind::InvalidFilename, "the path is not UTF-8"))
     }

@@ -1,12 +1,12 @@
 //! Looking for a block's record in an undo file.
 
-use std::sync::OnceLock;
+use std::{collections::HashSet, sync::OnceLock};
 
 use bytes::Bytes;
 
 use super::UndoPlace;
 use crate::{
-    Block, BlockHash, BlockUndo, Magic, Options, Result, StoreEntry,
+    Block, BlockHash, BlockUndo, Error, Magic, Options, Result, StoreEntry,
     plan::Plan,
     read::{DataFile, fetch_one},
     scan::{FRAME_SIZE, UndoRecord, format_of, scan_undo},
@@ -71,9 +71,20 @@ impl UndoFile {
         open: &'a OpenFiles,
         options: &'a Options,
     ) -> impl Iterator<Item = Result<(UndoRecord, Bytes)>> + 'a {
+        self.latest_matches(parent, transaction_count, usize::MAX, open, options)
+    }
+
+    fn latest_matches<'a>(
+        &'a self,
+        parent: BlockHash,
+        transaction_count: u32,
+        most_tries: usize,
+        open: &'a OpenFiles,
+        options: &'a Options,
+    ) -> impl Iterator<Item = Result<(UndoRecord, Bytes)>> + 'a {
         let empty = (transaction_count == 1).then(|| self.empty_record(parent)).flatten();
         let candidates = empty.into_iter().chain(self.with_count(transaction_count).iter().rev());
-        candidates.filter_map(move |record| {
+        candidates.take(most_tries).filter_map(move |record| {
             let extent = UndoPlace::new(0, record).extent(&self.data);
             let bytes = options.progress.check().and_then(|()| fetch_one(extent, open, options));
             bytes
@@ -106,7 +117,8 @@ impl<'a> UndoFiles<'a> {
     }
 
     /// Whether a block has an undo record, or lacks the file that would show that it has none.
-    pub fn was_connected(&self, id: u32) -> Result<bool> {
+    /// Of the records that could be its own, only so many of the `latest` are tried.
+    pub fn was_connected(&self, id: u32, latest: usize) -> Result<bool> {
         let record = self.plan.record(id);
         if record.parent == BlockHash::ZERO {
             return Ok(true);
@@ -116,8 +128,8 @@ impl<'a> UndoFiles<'a> {
         let block = if needs_shape { self.block(id)? } else { None };
         for index in self.files_holding(id) {
             let Some(file) = self.get(index)? else { return Ok(true) };
-            for found in
-                file.matches(record.parent, record.transaction_count, self.open, self.options)
+            let count = record.transaction_count;
+            for found in file.latest_matches(record.parent, count, latest, self.open, self.options)
             {
                 let undo = BlockUndo::parse(payload(&found?.1), self.plan.network_of(id)).ok();
                 if undo.zip(block.as_ref()).is_none_or(|(undo, block)| undo.fits(block)) {
@@ -126,6 +138,15 @@ impl<'a> UndoFiles<'a> {
             }
         }
         Ok(false)
+    }
+
+    /// The number of different records in the undo file of the block file at a position.
+    pub fn record_count(&self, index: u32) -> Result<Option<usize>> {
+        let count = |file: &UndoFile| {
+            let checksums = file.empty.iter().chain(&file.records).map(|record| record.checksum);
+            checksums.collect::<HashSet<_>>().len()
+        };
+        Ok(self.get(index)?.map(count))
     }
 
     /// The files that hold a copy of a block. The node wrote undo for only one of them.
@@ -138,9 +159,14 @@ impl<'a> UndoFiles<'a> {
     pub(super) fn get(&self, index: u32) -> Result<Option<&UndoFile>> {
         let (file, slot) = (&self.plan.files[index as usize], &self.files[index as usize]);
         if let (Some(entry), None) = (&file.source.undo, slot.get()) {
-            let scanned =
-                UndoFile::scan(entry, file.source.key, &file.magics, self.open, self.options)?;
-            slot.get_or_init(|| scanned);
+            // A file without blocks shows no magic of its own.
+            let read = self.plan.networks.iter().map(|&(magic, _)| magic);
+            let magics = if file.magics.is_empty() { read.collect() } else { file.magics.clone() };
+            match UndoFile::scan(entry, file.source.key, &magics, self.open, self.options) {
+                Ok(scanned) => drop(slot.set(scanned)),
+                Err(Error::BadSource { .. }) if self.options.lenient => {}
+                Err(error) => return Err(error),
+            }
         }
         Ok(slot.get())
     }

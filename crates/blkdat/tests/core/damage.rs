@@ -321,6 +321,29 @@ fn a_missing_file_is_an_error_wherever_it_is() {
 }
 
 #[test]
+fn undo_records_tell_a_loss_from_the_holes_that_pruning_leaves() {
+    let layout =
+        blkdat_testkit::Layout { first_file: 7, max_file_size: 9000, undo_files: true, ..PLAIN };
+    let kept = || CHAIN.blocks()[3..].iter().filter(|block| ![5, 8].contains(&block.height));
+    for record in
+        Scratch::new().write(layout, kept()).records().iter().filter(|record| record.height < 38)
+    {
+        let (scratch, block) = (Scratch::new(), &record.block);
+        scratch.write(layout, kept());
+        let clean = scratch.count().unwrap().inputs;
+        let name = format!("blk{:05}.dat", block.file);
+        let mut bytes = fs::read(scratch.source().join(&name)).unwrap();
+        let (start, end) = (block.offset as usize, block.end() as usize);
+
+        scratch.file(&name, [&bytes[..start], &[0; 1000], &bytes[start..]].concat());
+        assert_eq!(scratch.count().unwrap().inputs, clean);
+        bytes[start..end].fill(0);
+        scratch.file(&name, bytes);
+        assert_mentions(&scratch.error(), &[&format!("{name}, offset {start}")]);
+    }
+}
+
+#[test]
 fn a_garbled_header_is_a_lost_block() {
     let mut chain = Chain::new(1);
     for _ in 0..30 {

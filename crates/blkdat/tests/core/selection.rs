@@ -96,6 +96,36 @@ fn an_island_loses_to_a_longer_one_over_the_same_heights() {
 }
 
 #[test]
+fn a_stale_fork_at_a_hole_is_cut_off_and_costs_no_other_block() {
+    let mut main = Chain::sample(1, 19);
+    let mut fork = main.clone();
+    fork.mine_empty(3);
+    main.mine_empty(11);
+    let blocks = main.blocks();
+    for (first, fork_length) in [(0, 1), (0, 2), (0, 3), (5, 1), (5, 3), (20, 1)] {
+        let stored = [&blocks[first..20], &fork.blocks()[20..][..fork_length], &blocks[21..]];
+        let coverage = assert_best(NODE, &stored, blocks[first..20].iter().chain(&blocks[21..]));
+        assert_eq!(coverage.left_out.stale_blocks, fork_length as u64);
+    }
+}
+
+#[test]
+fn a_node_that_syncs_from_a_snapshot_has_two_open_files_and_a_hole() {
+    let (chain, scratch) = (Chain::sample(1, 60), Scratch::new());
+    scratch.write(Layout { zero_tail: 50_000, ..NODE }, &chain.blocks()[..10]);
+    scratch.write(Layout { zero_tail: 50_000, first_file: 1, ..NODE }, &chain.blocks()[40..]);
+    assert_eq!(scratch.open().unwrap().coverage().ranges.to_string(), "heights 0-9, 40-60");
+}
+
+#[test]
+fn the_tip_is_found_below_many_unconnected_blocks() {
+    let mut chain = Chain::sample(1, 1);
+    (0..200).for_each(|_| _ = chain.mine_spends(1));
+    let ahead: Vec<_> = chain.blocks()[100..].iter().map(MinedBlock::unconnected).collect();
+    assert_best(NODE, &[&chain.blocks()[..100], &ahead], &chain.blocks()[..100]);
+}
+
+#[test]
 fn links_give_heights_to_blocks_that_claim_none() {
     let mut chain = Chain::sample(1, 5);
     for _ in 0..4 {

@@ -48,7 +48,7 @@ fn a_source_is_a_data_directory_a_folder_a_glob_or_files() {
         vec![blocks.join("*")],
         vec![scratch.path().join("**/blk0000[0-9].dat")],
         vec![format!("file://{}", blocks.display()).into()],
-        vec![blocks.clone(), blocks.join("blk00001.dat")],
+        vec![blocks.clone(), blocks.join("../blocks/blk00001.dat")],
         every_file,
     ] {
         let read = scratch.options().open(&sources).unwrap();
@@ -91,6 +91,13 @@ fn one_unreadable_file_among_good_ones_is_an_error() {
     assert_mentions(&scratch.error(), &["blk00001.dat", "not block data"]);
     scratch.file("blk00001.dat", [0x1f, 0x8b, 8, 0, 0]);
     assert_mentions(&scratch.error(), &["blk00001.dat", "add .gz"]);
+
+    // A node's file may be waiting for the rest of its first record; another is truncated.
+    let half = &framed([Chain::sample(1, 6).tip()])[..150];
+    scratch.file("blk00001.dat", half);
+    assert_eq!(scratch.count().unwrap().blocks, 6);
+    scratch.file("sample.blk", half);
+    assert_mentions(&scratch.error(), &["sample.blk", "truncated"]);
 }
 
 #[test]
