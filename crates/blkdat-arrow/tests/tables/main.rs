@@ -1,6 +1,7 @@
 //! The tables, against Bitcoin Core's answers and against the test kit.
 
 mod batches;
+mod file;
 mod kit;
 mod networks;
 mod nodes;

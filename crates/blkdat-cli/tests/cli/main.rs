@@ -2,5 +2,6 @@
 
 mod balances;
 mod count;
+mod export;
 mod remote;
 mod schema;
