@@ -4,12 +4,13 @@ use std::{
     fs::{self, File},
     io, mem,
     os::unix::process::ExitStatusExt,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Child, Command, ExitStatus, Stdio},
     time::Instant,
 };
 
 use serde_json::Value;
+use tempfile::TempDir;
 
 use crate::{
     Result,
@@ -23,6 +24,8 @@ pub struct Measured {
     pub seconds: f64,
     /// The most resident bytes in any run.
     pub memory: u64,
+    /// The bytes that it left in `{out}`.
+    pub written: u64,
     /// The length of the chain.
     pub blocks: u64,
 }
@@ -55,6 +58,7 @@ pub fn suite(suite: &Suite, workshop: &mut Workshop, runs: usize) -> Result<Vec<
 struct Sample {
     seconds: f64,
     memory: u64,
+    written: u64,
 }
 
 struct Job {
@@ -62,6 +66,7 @@ struct Job {
     command: Command,
     expected: Value,
     scratch: PathBuf,
+    out: TempDir,
     samples: Vec<Sample>,
 }
 
@@ -74,13 +79,20 @@ impl Job {
         let mut command = Command::new(workshop.program(contender.program)?);
         let chain = workshop.chain(contender.chain)?;
         empty(&scratch.join("kept"))?;
+        let out = TempDir::new_in("/dev/shm").or_else(|_| TempDir::new_in(&scratch))?;
         command.stdin(Stdio::null()).args(contender.args.split(' ').map(|arg| match arg {
-            "{chain}" => chain.clone(),
-            "{empty}" => scratch.join("empty"),
             "{kept}" => scratch.join("kept"),
-            _ => arg.into(),
+            "{out}" => out.path().into(),
+            _ => arg.replace("{chain}", &chain.to_string_lossy()).replace("{empty}", &scratch.join("empty").to_string_lossy()).into(),
         }));
-        Ok(Self { contender, command, expected: expected(&chain)?, scratch, samples: Vec::new() })
+        Ok(Self {
+            contender,
+            command,
+            expected: expected(&chain)?,
+            scratch,
+            out,
+            samples: Vec::new(),
+        })
     }
 
     fn run(&mut self) -> Result<Sample> {
@@ -96,8 +108,11 @@ impl Job {
             return Err(format!("{status}\n{}", fs::read_to_string(stderr)?).into());
         }
         let printed = &fs::read_to_string(stdout)?;
-        (self.contender.check)(&Answer { printed, expected: &self.expected })?;
-        Ok(Sample { seconds, memory })
+        let out = self.out.path();
+        (self.contender.check)(&Answer { printed, out, expected: &self.expected })?;
+        let written = size(out)?;
+        empty(out)?;
+        Ok(Sample { seconds, memory, written })
     }
 
     fn summarise(mut self) -> Result<Measured> {
@@ -109,8 +124,16 @@ impl Job {
                 .seconds
                 .midpoint(self.samples[count / 2].seconds),
             memory: self.samples.iter().map(|sample| sample.memory).max().unwrap_or(0),
+            written: self.samples[0].written,
             blocks: self.expected["blocks"].as_u64().ok_or("expected.json has no `blocks`")?,
         })
+    }
+}
+
+fn size(path: &Path) -> io::Result<u64> {
+    match path.is_dir() {
+        true => fs::read_dir(path)?.map(|entry| size(&entry?.path())).sum(),
+        false => Ok(path.metadata()?.len()),
     }
 }
 

@@ -40,10 +40,11 @@ pub fn table(results: &[Measured]) -> Report {
 }
 
 fn judge(target: Target, result: &Measured, all: &[Measured]) -> Verdict {
-    let speed = |name: &str| {
+    let other = |name: &str| {
         let other = all.iter().find(|other| other.contender.name == name);
-        other.expect("a target names a contender of its suite").seconds / result.seconds
+        other.expect("a target names a contender of its suite")
     };
+    let speed = |name: &str| other(name).seconds / result.seconds;
     let as_fast = |name| format!("{:.2}x as fast as {name}", speed(name));
     let (ratio, target, met) = match target {
         Target::Beside(name) => return Verdict { ratio: as_fast(name), ..Verdict::default() },
@@ -53,6 +54,14 @@ fn judge(target: Target, result: &Measured, all: &[Measured]) -> Verdict {
             (format!("{times:.2}x the time of {name}"), format!("≤ {most}x"), times <= most)
         }
         Target::Seconds(most) => (String::new(), format!("≤ {most} s"), result.seconds <= most),
+        Target::NoLarger(name) => {
+            let times = result.written as f64 / other(name).written as f64;
+            (format!("{times:.2}x the file size of {name}"), "≤ 1x".into(), times <= 1.0)
+        }
+        Target::MemoryBeside(most, name) => {
+            let times = result.memory as f64 / other(name).memory as f64;
+            (format!("{times:.2}x the memory of {name}"), format!("≤ {most}x"), times <= most)
+        }
         Target::Memory { megabytes, bytes_per_block } => {
             let most = megabytes as f64 * MEGABYTE + (bytes_per_block * result.blocks) as f64;
             (String::new(), format!("≤ {:.0} MB", most / MEGABYTE), result.memory as f64 <= most)

@@ -1,5 +1,7 @@
 //! The vocabulary that suites are written in.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use crate::Result;
@@ -16,7 +18,8 @@ pub struct Contender {
     pub name: &'static str,
     pub program: Program,
     /// Split at spaces. `{chain}` is the blocks directory, `{empty}` a directory that is emptied
-    /// before each run, and `{kept}` one that holds what the warm-up run left in it.
+    /// before each run, and `{kept}` one that holds what the warm-up run left in it. `{out}` is
+    /// like `{empty}`, but in memory where the system has `/dev/shm`, so that no disk is timed.
     pub args: &'static str,
     pub chain: Chain,
     /// Called after every run.
@@ -28,6 +31,7 @@ pub struct Contender {
 pub enum Program {
     Blkdat,
     Peers,
+    ReadTable,
     Testkit,
 }
 
@@ -39,6 +43,8 @@ pub enum Chain {
     Plain,
     /// 1 GB of full blocks, stored up to 1,024 heights out of order.
     Shuffled,
+    /// The large one without its undo files.
+    NoUndo,
     /// So many coinbase-only blocks.
     Tiny(u32),
 }
@@ -53,13 +59,18 @@ pub enum Target {
     Beside(&'static str),
     /// At most so many seconds.
     Seconds(f64),
+    /// It leaves no more bytes in `{out}` than another contender.
+    NoLarger(&'static str),
+    /// At most so many times another contender's resident memory.
+    MemoryBeside(f64, &'static str),
     /// The most resident memory.
     Memory { megabytes: u64, bytes_per_block: u64 },
 }
 
-/// What a run printed, and the chain's `expected.json`.
+/// What a run printed and left in `{out}`, and the chain's `expected.json`.
 pub struct Answer<'a> {
     pub printed: &'a str,
+    pub out: &'a Path,
     pub expected: &'a Value,
 }
 
@@ -75,7 +86,8 @@ impl Answer<'_> {
         self.compare(field, &serde_json::from_str(self.printed)?)
     }
 
-    fn compare(&self, field: &str, found: &Value) -> Result {
+    /// A figure that was found in some other way is right.
+    pub fn compare(&self, field: &str, found: &Value) -> Result {
         match self.expected.get(field) {
             None => Err(format!("expected.json has no `{field}`").into()),
             Some(expected) if expected == found => Ok(()),

@@ -5,6 +5,7 @@ use std::{
     env,
     ffi::OsStr,
     fs,
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -42,6 +43,7 @@ impl<'a> Workshop<'a> {
         let (package, binary, features) = match program {
             Program::Blkdat => ("blkdat-cli", "blkdat", ""),
             Program::Peers => ("blkdat-benches", "peers", "peers"),
+            Program::ReadTable => ("blkdat-benches", "read-table", ""),
             Program::Testkit => ("blkdat-testkit", "blkdat-testkit", "index"),
         };
         if let Entry::Vacant(entry) = self.programs.entry(program) {
@@ -65,9 +67,20 @@ impl<'a> Workshop<'a> {
             }
             Chain::Plain => {
                 let source = self.chain(Chain::Large)?;
-                let tip = &expected(&source)?["tip"];
-                let name = format!("plain-{:.16}", tip.as_str().ok_or("expected.json has no tip")?);
+                let name = name_of_copy("plain", &source)?;
                 self.generate(&name, &["plain".as_ref(), source.as_ref()], &[])
+            }
+            Chain::NoUndo => {
+                let source = self.chain(Chain::Large)?.canonicalize()?;
+                let links = self.path(&name_of_copy("no-undo", &source)?);
+                empty(&links)?;
+                for entry in fs::read_dir(source)? {
+                    let entry = entry?;
+                    if !entry.file_name().as_encoded_bytes().starts_with(b"rev") {
+                        symlink(entry.path(), links.join(entry.file_name()))?;
+                    }
+                }
+                Ok(links)
             }
             Chain::Tiny(blocks) => {
                 let blocks = blocks.to_string();
@@ -98,6 +111,11 @@ impl<'a> Workshop<'a> {
         }
         Ok(dir)
     }
+}
+
+fn name_of_copy(kind: &str, chain: &Path) -> Result<String> {
+    let tip = &expected(chain)?["tip"];
+    Ok(format!("{kind}-{:.16}", tip.as_str().ok_or("expected.json has no tip")?))
 }
 
 pub fn expected(chain: &Path) -> Result<Value> {

@@ -2,7 +2,8 @@
 
 mod analyses;
 mod count;
+mod tables;
 
 use crate::suite::Suite;
 
-pub const ALL: &[Suite] = &[count::SUITE, analyses::SUITE];
+pub const ALL: &[Suite] = &[count::SUITE, tables::SUITE, analyses::SUITE];
