@@ -82,25 +82,29 @@ impl<D: Destination> Run<'_, D> {
 
         let mut blocks: Vec<_> =
             job.blocks.iter().map(|&origin| *self.plan.block(origin)).collect();
-        let start = |&table: &usize| {
-            let file = self.directory.stage(self.name(table), &job.name)?;
-            self.at(job, table, Writer::new(file, &self.encoders[table]))
-        };
-        let mut writers: Vec<_> = job.tables.iter().map(start).collect::<Result<_>>()?;
+        let stage = |&table: &usize| self.directory.stage(self.name(table), &job.name);
+        let mut files: Vec<_> = job.tables.iter().map(stage).collect::<Result<_>>()?;
+        let start = |(&table, file)| self.at(job, table, Writer::new(file, &self.encoders[table]));
+        let mut writers: Vec<_> =
+            job.tables.iter().zip(&mut files).map(start).collect::<Result<_>>()?;
         for piece in pieces {
             self.write_piece(job, piece, units, &mut writers, &mut blocks)?;
         }
-
-        let mut entries = old.map(|old| old.files.clone()).unwrap_or_default();
-        let mut files = Vec::new();
+        let rows = |table: usize| block_list::rows(&blocks, self.tables[table].table());
         for (&table, writer) in job.tables.iter().zip(writers) {
             // Later runs find a block's rows by these counts.
-            let rows = block_list::rows(&blocks, self.tables[table].table());
-            assert_eq!(writer.rows(), rows, "each block has the rows that are listed for it");
-            let file = self.at(job, table, writer.finish())?;
-            let bytes = self.at(job, table, D::size(&file))?;
-            entries.insert(self.name(table).into(), FileEntry { rows, bytes });
-            files.push(file);
+            assert_eq!(
+                writer.rows(),
+                rows(table),
+                "each block has the rows that are listed for it"
+            );
+            self.at(job, table, writer.finish())?;
+        }
+
+        let mut entries = old.map(|old| old.files.clone()).unwrap_or_default();
+        for (&table, file) in job.tables.iter().zip(&files) {
+            let bytes = self.at(job, table, D::size(file))?;
+            entries.insert(self.name(table).into(), FileEntry { rows: rows(table), bytes });
         }
         let list = block_list::encode(&blocks);
         let unknown = blocks.iter().map(|block| u64::from(block.unknown_spent_outputs)).sum();
@@ -122,7 +126,7 @@ impl<D: Destination> Run<'_, D> {
         job: &Job,
         piece: &Piece,
         units: &mut Units,
-        writers: &mut [Writer<D::Staged>],
+        writers: &mut [Writer<&mut D::Staged>],
         blocks: &mut [Listed],
     ) -> Result<()> {
         let mut building = Vec::new();

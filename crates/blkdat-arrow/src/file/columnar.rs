@@ -40,6 +40,13 @@ const CATEGORIES: [&str; 8] =
 /// Hashes that repeat from one row to the next.
 const RUNS: [&str; 2] = ["block_hash", "txid"];
 
+/// Mostly keys, hashes and signatures. Below level 1 zstd does not try to code such bytes shorter,
+/// which saves a tenth of the time of `inputs` and costs 0.2% in size.
+const RANDOM_BYTES: [&str; 3] = ["script_pubkey", "script_sig", "witness"];
+
+/// Numbers that rise in small steps.
+const COUNTERS: [&str; 5] = ["height", "input_index", "output_index", "time", "tx_index"];
+
 fn properties(schema: &Schema) -> Result<WriterProperties, ParquetError> {
     // Engines other than Arrow's find the metadata only under its own keys.
     let mut metadata: Vec<_> = (schema.metadata().iter())
@@ -54,6 +61,10 @@ fn properties(schema: &Schema) -> Result<WriterProperties, ParquetError> {
         .set_offset_index_disabled(true);
     for column in ArrowSchemaConverter::new().convert(schema)?.columns() {
         let path = || column.path().clone();
+        if column.path().parts().iter().any(|part| RANDOM_BYTES.contains(&part.as_str())) {
+            let fastest = Compression::ZSTD(ZstdLevel::try_new(-1)?);
+            properties = properties.set_column_compression(path(), fastest);
+        }
         properties = match (column.physical_type(), column.name()) {
             (Type::BYTE_ARRAY, name) if CATEGORIES.contains(&name) => properties,
             (Type::BYTE_ARRAY, name) => {
@@ -64,6 +75,9 @@ fn properties(schema: &Schema) -> Result<WriterProperties, ParquetError> {
                     .set_column_encoding(path(), encoding)
                     .set_column_statistics_enabled(path(), EnabledStatistics::None)
             }
+            (Type::INT32 | Type::INT64, name) if COUNTERS.contains(&name) => properties
+                .set_column_dictionary_enabled(path(), false)
+                .set_column_encoding(path(), Encoding::DELTA_BINARY_PACKED),
             _ => properties.set_column_dictionary_enabled(path(), false),
         };
     }
@@ -107,9 +121,8 @@ fn start<W: Write + Send>(
     ArrowWriter::try_new(sink, schema.clone(), Some(properties(schema)?))?.into_serialized_writer()
 }
 
-pub(super) fn end_file<W: Write + Send>(mut file: SerializedFileWriter<W>) -> io::Result<W> {
-    file.flush()?;
-    file.into_inner().map_err(io_error)
+pub(super) fn end_file<W: Write + Send>(file: SerializedFileWriter<W>) -> io::Result<()> {
+    file.close().map(drop).map_err(io_error)
 }
 
 pub(crate) struct OpenGroup {

@@ -171,13 +171,12 @@ impl<W: Write + Send> Writer<W> {
     }
 
     /// Ends the file and flushes the sink.
-    pub fn finish(mut self) -> io::Result<W> {
+    pub fn finish(mut self) -> io::Result<()> {
         self.end_gathering()?;
-        let mut sink = match self.sink {
-            Sink::Parquet(file) => columnar::end_file(*file)?,
-            Sink::Text(sink, _) => sink.into_inner().map_err(io::IntoInnerError::into_error)?,
-        };
-        sink.flush().map(|()| sink)
+        match self.sink {
+            Sink::Parquet(file) => columnar::end_file(*file),
+            Sink::Text(mut sink, _) => sink.flush(),
+        }
     }
 
     fn gather(&mut self, batch: RecordBatch) -> io::Result<()> {
