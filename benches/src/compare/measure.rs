@@ -80,10 +80,15 @@ impl Job {
         let chain = workshop.chain(contender.chain)?;
         empty(&scratch.join("kept"))?;
         let out = TempDir::new_in("/dev/shm").or_else(|_| TempDir::new_in(&scratch))?;
-        command.stdin(Stdio::null()).args(contender.args.split(' ').map(|arg| match arg {
-            "{kept}" => scratch.join("kept"),
-            "{out}" => out.path().into(),
-            _ => arg.replace("{chain}", &chain.to_string_lossy()).replace("{empty}", &scratch.join("empty").to_string_lossy()).into(),
+        command.stdin(Stdio::null()).args(contender.args.split(' ').map(|arg| {
+            match arg {
+                "{kept}" => scratch.join("kept"),
+                "{out}" => out.path().into(),
+                _ => arg
+                    .replace("{chain}", &chain.to_string_lossy())
+                    .replace("{empty}", &scratch.join("empty").to_string_lossy())
+                    .into(),
+            }
         }));
         Ok(Self {
             contender,

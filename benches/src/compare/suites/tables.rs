@@ -63,15 +63,21 @@ const RUST_BITCOIN: Contender = Contender {
     targets: &[],
 };
 
-// These two print nothing that expected.json knows: one leaves out the tip's fees.
+// It leaves out the tip, so its sum is not that of expected.json.
 const ITERATOR: Contender = Contender {
     name: "iterator-fees",
     args: "iterator-fees {chain}",
     check: |_| Ok(()),
     ..RUST_BITCOIN
 };
-const HALF: Contender =
-    Contender { check: |_| Ok(()), ..export!("of four tables, half the chain", "--to-height 500") };
+
+const HALF: Contender = Contender {
+    name: "blkdat export of four tables, half the files",
+    program: Program::Blkdat,
+    args: "export {chain}/blk0000[0-3].dat --out {out} --cache-dir {empty}",
+    // expected.json knows only the whole chain.
+    ..ITERATOR
+};
 
 const SLICES: Contender = Contender {
     name: "slices-txid",

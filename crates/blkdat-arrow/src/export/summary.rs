@@ -153,11 +153,11 @@ impl Summary {
 
 impl TableSummary {
     fn new(table: &Projection, manifest: &Manifest) -> Self {
-        let (name, schema) = (table.table().name(), table.schema());
+        let name = table.table().name();
         let files = || manifest.ranges.iter().map(|range| range.files[name]);
-        let columns = schema.fields().iter().map(|field| ColumnSummary {
-            name: field.name().clone(),
-            data_type: field.data_type().to_string(),
+        let columns = table.columns().iter().map(|column| ColumnSummary {
+            name: column.name().into(),
+            data_type: column.type_name(table.dialect()),
         });
         Self {
             name,

@@ -99,3 +99,22 @@ pub(super) fn copy_rows(
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Seek;
+
+    use super::*;
+
+    #[test]
+    fn a_line_break_inside_quotes_does_not_end_a_row() {
+        let copy = |rows| {
+            let (mut file, mut copied) = (tempfile::tempfile()?, Vec::new());
+            file.write_all(b"name\n\"a\n\"\"\n\"\n\n\"b\nc\"\nd\n")?;
+            file.rewind()?;
+            copy_rows(file, FileFormat::Csv, rows, &mut copied).map(|()| copied)
+        };
+        assert_eq!(copy(1..3).unwrap(), b"\n\"b\nc\"\n");
+        assert!(copy(3..5).is_err());
+    }
+}

@@ -16,7 +16,7 @@ fn any_series_of_killed_runs_ends_in_the_clean_result() {
         let mut source = scene.source(chain.blocks());
         let start = Instant::now();
         Scene::new(format).export(source.path(), &FLAGS);
-        let duration = start.elapsed();
+        let (duration, mut killed) = (start.elapsed(), 0);
 
         for _ in 0..3 {
             let mut fork = chain.clone();
@@ -31,7 +31,9 @@ fn any_series_of_killed_runs_ends_in_the_clean_result() {
                     scene.command(source.path(), &FLAGS).stdout(Stdio::null()).spawn().unwrap();
                 thread::sleep(duration.mul_f64(rng.f64() * 0.6));
                 child.kill().unwrap();
-                assert!(child.wait().unwrap().code().is_none_or(|code| code == 0));
+                let status = child.wait().unwrap();
+                assert!(status.success() || status.code().is_none() || cfg!(windows));
+                killed += usize::from(!status.success());
                 assert_whole_files_and_no_row_twice(&scene);
             }
             scene.export(source.path(), &FLAGS);
@@ -44,6 +46,7 @@ fn any_series_of_killed_runs_ends_in_the_clean_result() {
             }
             assert_eq!(scene.snapshot().len(), clean.snapshot().len(), "no file is left over");
         }
+        assert!(killed > 0, "every run ended before it was killed");
     }
 }
 
