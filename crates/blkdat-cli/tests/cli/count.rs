@@ -50,7 +50,7 @@ fn without_a_source_the_default_data_directory_is_read() {
     assert!(code == 1 && notes.contains(".bitcoin does not exist"), "{notes}");
 
     Layout::default()
-        .write(&home.path().join(".bitcoin/regtest/blocks"), Chain::sample(1, 6).blocks());
+        .write(home.path().join(".bitcoin/regtest/blocks"), Chain::sample(1, 6).blocks());
     for args in [&[][..], &["--network", "regtest"], &["~/.bitcoin"]] {
         assert!(count(home.path(), args).1.contains("heights 0-6"), "{args:?}");
     }

@@ -81,7 +81,8 @@ pub(super) fn suspects<'a>(
                 && (plan.tree.role(id) != Role::Damaged || plan.tree.island_index(id).is_some());
             let is_open_end = junk.is_tail
                 && (!is_continued
-                    || (junk.offset > 0 && (junk.offset + junk.size) % ALLOCATION_STEP == 0));
+                    || (junk.offset > 0
+                        && (junk.offset + junk.size).is_multiple_of(ALLOCATION_STEP)));
             !has_known_header && !is_open_end
         };
         let unexplained: Vec<_> = file.junk.iter().filter(is_unexplained).collect();
