@@ -120,7 +120,7 @@ mod with_stores {
         let home = TempDir::new().unwrap();
         let mut chain = Chain::sample(1, 120);
         let last = chain.mine_spends(3).clone();
-        let blocks = Layout::default().write(&home.path().join("source"), chain.blocks());
+        let blocks = Layout::default().write(home.path().join("source"), chain.blocks());
         for server in Server::all() {
             let export = |out: &str| {
                 run(&home, &server.settings, &["export", "source", "--split-size=4K", "--out", out])

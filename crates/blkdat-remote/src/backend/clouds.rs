@@ -31,7 +31,12 @@ pub(super) fn client_options(purpose: Purpose, settings: &Settings) -> ClientOpt
 
 pub(super) fn retries(settings: &Settings) -> RetryConfig {
     RetryConfig {
-        backoff: BackoffConfig { max_backoff: Duration::from_secs(5), ..BackoffConfig::default() },
+        // The default retries take about a quarter of a minute, which outlasts a server's restart.
+        backoff: BackoffConfig {
+            init_backoff: Duration::from_millis(200),
+            max_backoff: Duration::from_secs(5),
+            base: 4.0,
+        },
         max_retries: settings.max_retries,
         retry_timeout: settings.retry_timeout,
     }
