@@ -12,7 +12,7 @@ mod scope;
 mod series;
 mod verify;
 
-pub use accounts::{Accounts, Cutoff, Flows, Moment, Part, Parts, Query};
+pub use accounts::{Accounts, Cutoff, Flows, Moment, Part, Parts, Query, Repeats};
 pub use address_list::AddressList;
 pub use error::{Error, Result};
 pub use graph::{Graph, GraphSummary, GraphTool};

@@ -66,12 +66,17 @@ impl Flows {
         .counting(Totals::OF_SPENDS)
     }
 
+    /// Fails if a block of the best chain has no undo record in the split. This reads nothing.
+    pub fn check(split: &Split) -> Result<()> {
+        require_undo(split, "flows")
+    }
+
     /// Reads a split on the calling thread. It must be from a chain
     /// [`with_undo`](Chain::with_undo), and have its blocks' undo records.
     pub fn read_split(&self, split: &Split) -> AnalysisReader {
         let split = split.clone();
         AnalysisReader::new(self.layout.clone(), move |layout| {
-            require_undo(&split, "flows").map(|()| batches(&split, layout))
+            Self::check(&split).map(|()| batches(&split, layout))
         })
         .counting(Totals::OF_SPENDS)
     }

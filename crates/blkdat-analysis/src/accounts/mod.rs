@@ -20,7 +20,7 @@ use std::{collections::HashMap, sync::Arc};
 use blkdat::{BlockRecord, Chain, InOrder};
 pub use cutoff::{Cutoff, Moment};
 pub use flows::Flows;
-pub use parts::{Part, Parts};
+pub use parts::{Part, Parts, Repeats};
 pub use query::Query;
 pub(crate) use rules::Rules;
 

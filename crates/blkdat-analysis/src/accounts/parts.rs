@@ -3,7 +3,7 @@
 use std::{collections::HashMap, iter};
 
 use arrow_schema::SchemaRef;
-use blkdat::{BlockRecord, Network, OutPoint, Script, Split};
+use blkdat::{BlockRecord, Chain, Network, OutPoint, Script, Split};
 use blkdat_arrow::Dialect;
 use blkdat_spill::memory_budget;
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,7 @@ use super::{
     query::Selector,
     reader::flatten,
     reader::{BATCH_BYTES, Batch, block_by_block, require_undo},
-    rules::Rules,
+    rules::{Rules, early_history},
     sums::{Sums, SumsByScript},
 };
 use crate::{AddressList, Result};
@@ -49,6 +49,25 @@ pub struct Parts {
     selector: Selector,
 }
 
+/// The coinbases that a history repeats.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Repeats(Rules);
+
+impl Repeats {
+    /// Reads all the splits of [`Accounts::early_history`], on the calling thread.
+    pub fn find(splits: &[Split]) -> Result<Self> {
+        splits.iter().try_for_each(require_history)?;
+        Rules::find_in(splits).map(Self)
+    }
+}
+
+fn require_history(split: &Split) -> Result<()> {
+    match split.infos().all(|info| info.height.is_some() && info.in_best_chain) {
+        true => Ok(()),
+        false => Err(invalid("split", format!("{split:?}"), "it is not of a whole history")),
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Sent {
     version: String,
@@ -65,10 +84,21 @@ impl Accounts {
     /// The parts honour `addresses` and `merge_pubkeys`. Conditions on the balance are for the
     /// engine to apply, once it has the sums.
     pub fn parts(&self) -> Result<Parts> {
+        self.parts_with(Repeats(Rules::find(&self.history)?))
+    }
+
+    /// The blocks that [`parts`](Self::parts) reads. A driver that must read none has a task
+    /// [find](Repeats::find) the repeats in their splits.
+    pub fn early_history(&self) -> Chain {
+        early_history(&self.history)
+    }
+
+    /// As [`parts`](Self::parts), without any reading.
+    pub fn parts_with(&self, Repeats(rules): Repeats) -> Result<Parts> {
         if self.has_several() {
             return Err(invalid("cutoffs", self.moments.len(), "a cluster takes one at a time"));
         }
-        Ok(Parts { rules: Rules::find(&self.history)?, selector: self.selector.clone() })
+        Ok(Parts { rules, selector: self.selector.clone() })
     }
 }
 
@@ -114,9 +144,7 @@ impl Parts {
     pub fn read(&self, part: Part, split: &Split) -> AnalysisReader {
         let (parts, split) = (self.clone(), split.clone());
         AnalysisReader::new(part.layout((&split).into()), move |layout| {
-            if split.infos().any(|info| info.height.is_none() || !info.in_best_chain) {
-                return Err(invalid("split", format!("{split:?}"), "it is not of a whole history"));
-            }
+            require_history(&split)?;
             let append = match part {
                 Part::Credits => Self::append_credits,
                 Part::Spends => Self::append_spends,

@@ -1,7 +1,7 @@
 //! Which outputs become coins. Nodes keep three kinds out of their unspent set: that of the genesis
 //! block, those with unspendable scripts, and those that a repeat of their coinbase overwrote.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 use blkdat::{BlockRecord, Chain, Network, OutPoint, Output, Script, Split, Transaction, Txid};
 use serde::{Deserialize, Serialize};
@@ -52,21 +52,38 @@ impl Rules {
 
     /// Finds the repeats of a whole history.
     pub fn find(history: &Chain) -> Result<Self> {
-        let coinbases = |block: &BlockRecord, height, found: &mut Vec<_>| {
-            found.push((block.coinbase().txid(), height));
-        };
-        let early = history.heights(..first_height_without_repeats(history.network()));
-        let mut coinbases = gather(&early, coinbases)?;
+        let early = early_history(history);
+        Self::search(|heights, look| gather(&early.heights(heights), look))
+    }
+
+    /// The same, from the splits of its [`early_history`], on the calling thread.
+    pub fn find_in(splits: &[Split]) -> Result<Self> {
+        Self::search(|heights, look| {
+            let is_wanted = |split: &&Split| {
+                split.infos().any(|info| info.height.is_some_and(|at| heights.contains(&at)))
+            };
+            let mut wanted = splits.iter().filter(is_wanted);
+            let mut found =
+                wanted.try_fold(Vec::new(), |found, split| look_at(found, split, look))?;
+            found.retain(|(_, height)| heights.contains(height));
+            Ok(found)
+        })
+    }
+
+    fn search(gather: impl Fn(Range<u32>, &Look<'_>) -> Result<Sightings>) -> Result<Self> {
+        let mut coinbases = gather(0..u32::MAX, &|block, height, found| {
+            found.push((OutPoint { txid: block.coinbase().txid(), index: 0 }, height));
+        })?;
         coinbases.sort_unstable();
         let mut rules = Self::default();
         for same in coinbases.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1) {
             let instances = same.iter().map(|&(_, height)| Instance::at(height));
-            rules.repeats.insert(same[0].0, instances.collect());
+            rules.repeats.insert(same[0].0.txid, instances.collect());
         }
 
         let heights = || rules.repeats.values().flatten().map(|instance| instance.height);
         let Some((first, last)) = heights().min().zip(heights().max()) else { return Ok(rules) };
-        let spends = gather(&history.heights(first..last), |block, height, found| {
+        let spends = gather(first..last, &|block, height, found| {
             let spent =
                 block.transactions().flat_map(|tx| tx.inputs()).map(|input| input.outpoint());
             let of_repeats = spent.filter(|outpoint| rules.repeats.contains_key(&outpoint.txid));
@@ -117,6 +134,11 @@ impl Instance {
     }
 }
 
+/// The blocks that can repeat a coinbase.
+pub(super) fn early_history(history: &Chain) -> Chain {
+    history.heights(..first_height_without_repeats(history.network()))
+}
+
 /// Since BIP34 a coinbase states its height. Private chains are not trusted to hold to that.
 fn first_height_without_repeats(network: Option<Network>) -> u32 {
     match network {
@@ -127,17 +149,20 @@ fn first_height_without_repeats(network: Option<Network>) -> u32 {
     }
 }
 
-fn gather<T: Send>(
-    chain: &Chain,
-    look: impl Fn(&BlockRecord, u32, &mut Vec<T>) + Sync,
-) -> Result<Vec<T>> {
-    let fold = |mut found, split: Split| {
-        for block in split.blocks() {
-            let block = block?;
-            look(&block, super::height_of(&block), &mut found);
-        }
-        Ok(found)
-    };
+/// Outpoints, each with the height at which it was seen.
+type Sightings = Vec<(OutPoint, u32)>;
+type Look<'a> = dyn Fn(&BlockRecord, u32, &mut Sightings) + Sync + 'a;
+
+fn look_at(mut found: Sightings, split: &Split, look: &Look<'_>) -> Result<Sightings> {
+    for block in split.blocks() {
+        let block = block?;
+        look(&block, super::height_of(&block), &mut found);
+    }
+    Ok(found)
+}
+
+fn gather(chain: &Chain, look: &Look<'_>) -> Result<Sightings> {
+    let fold = |found, split| look_at(found, &split, look);
     chain.try_fold_splits("looking for repeated coinbases", Vec::new, fold, |mut all, more| {
         all.extend(more);
         all
