@@ -12,6 +12,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from blkdat._analyses import Graph, PriceTable, Query, prices
 from blkdat._chain import Chain, open, verify
 from blkdat._errors import (
     BlkdatError,
@@ -36,8 +37,10 @@ from blkdat._reports import (
     ExportedTable,
     ExportSummary,
     Fault,
+    GraphSummary,
     Held,
     Loss,
+    PriceFile,
     Tally,
     Verification,
 )
@@ -55,6 +58,8 @@ __all__ = [
     "ExportedRange",
     "ExportedTable",
     "Fault",
+    "Graph",
+    "GraphSummary",
     "Held",
     "Input",
     "InternalError",
@@ -63,6 +68,9 @@ __all__ = [
     "MissingUndoError",
     "NotFoundError",
     "Output",
+    "PriceFile",
+    "PriceTable",
+    "Query",
     "RawBlock",
     "ReorganizationError",
     "SourceChangedError",
@@ -76,6 +84,7 @@ __all__ = [
     "Verification",
     "__version__",
     "open",
+    "prices",
     "verify",
 ]
 

@@ -1,17 +1,18 @@
 """Opening a source, and everything that can be done with it."""
 
 import os
-from collections.abc import Iterator, Mapping
-from functools import cached_property
-from typing import Any, Literal
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, partial
+from typing import Any, Literal, Unpack
 
 from blkdat import _native
+from blkdat._analyses import ACCOUNT_TABLES, Addresses, Graph, Period, Query, accounts_request
 from blkdat._errors import SourceChangedError, UsageError
 from blkdat._native import Block, RawBlock, Transaction
 from blkdat._progress import Progress, watching
 from blkdat._reports import Count, Coverage, ExportSummary, Verification
 from blkdat._source import Names, Path, Paths, Source, names
-from blkdat._table import Recipe, Table, warn_of_unknown
+from blkdat._table import Table, warn_of_unknown
 
 
 def open(
@@ -113,13 +114,55 @@ class Chain:
             return Verification._from_json(self._native.verify(watcher))
 
     def table(self, name: str, columns: Names | None = None) -> Table:
-        """A lazy table: `blocks`, `transactions`, `inputs`, `outputs` or `raw_blocks`.
+        """A lazy table: `blocks`, `transactions`, `inputs`, `outputs`, `raw_blocks` or `flows`.
 
         Args:
-            name: The table.
+            name: The table. `balances`, `utxos` and `buckets` are those at the tip.
             columns: The only ones to compute, in order. By default, the table's usual ones.
         """
-        return self._table("table", name=name, columns=names(columns))
+        if name in ACCOUNT_TABLES:
+            return self._accounts(name, columns, {})
+        return self._table(_native.Chain.table, name, names(columns))
+
+    def balances(self, columns: Names | None = None, **query: Unpack[Query]) -> Table:
+        """One row for each spendable script that was ever paid. `Query` has the keywords.
+
+        Raises:
+            MissingHeightsError: Unless the chain has every block from genesis to the cut-off.
+        """
+        return self._accounts("balances", columns, query)
+
+    def utxos(self, columns: Names | None = None, **query: Unpack[Query]) -> Table:
+        """One row for each unspent output. As `balances`, with its value for the balance."""
+        return self._accounts("utxos", columns, query)
+
+    def buckets(self, columns: Names | None = None, **query: Unpack[Query]) -> Table:
+        """The numbers of funded scripts in ranges of balance. As `balances`, without `top`."""
+        return self._accounts("buckets", columns, query)
+
+    def flows(self, columns: Names | None = None) -> Table:
+        """What each transaction paid to and spent from each script, in any range of blocks."""
+        return self.table("flows", columns)
+
+    def series(self, by: Period = "day", columns: Names | None = None) -> Table:
+        """Blocks, transactions, coins, fees and output types by UTC minute, hour or day."""
+        return self._table(_native.series, by, names(columns))
+
+    def graph(
+        self,
+        *,
+        per_transaction: bool = False,
+        addresses: Addresses | None = None,
+        max_pairs: int | None = None,
+    ) -> Graph:
+        """Who paid whom.
+
+        Args:
+            per_transaction: Gives each transaction edges of its own.
+            addresses: Keeps only the edges from or to these, or those in a `Path`'s file.
+            max_pairs: A transaction with more pairs of a sender and a receiver becomes a vertex.
+        """
+        return Graph(self, per_transaction, addresses, max_pairs)
 
     def export(
         self,
@@ -173,8 +216,18 @@ class Chain:
         last = self.coverage.tip_height
         return _reopen, (self._source, self._heights, last, self.coverage.tip, len(self))
 
-    def _table(self, method: str, **arguments: object) -> Table:
-        return Table(Recipe(self, method, arguments))
+    def _accounts(self, name: str, columns: Names | None, query: Query) -> Table:
+        return self._table(_native.accounts, name, names(columns), accounts_request(query))
+
+    def _table(self, make: Callable[..., _native.Table], *arguments: object) -> Table:
+        return Table(partial(_make_table, self, make, *arguments), self, self._progress)
+
+
+# Functions of the module, and not closures, so that tables pickle.
+def _make_table(
+    chain: Chain, make: Callable[..., _native.Table], *arguments: object
+) -> _native.Table:
+    return make(chain._native, *arguments)
 
 
 def _reopen(

@@ -162,3 +162,24 @@ class _Outcome(_Report):
 @dataclass(frozen=True)
 class ExportSummary(Coverage, _Outcome):
     """What an export did, or in a dry run would do, then the coverage of its source."""
+
+
+@dataclass(frozen=True)
+class _GraphSize(_Report):
+    vertices: int
+    edges: int
+    unknown_spent_outputs: int
+
+
+@dataclass(frozen=True)
+class GraphSummary(Coverage, _GraphSize):
+    """The rows of a graph that was written, then the coverage of its source."""
+
+
+@dataclass(frozen=True)
+class PriceFile:
+    """What one file gave: its prices, and its other rows besides a header and empty ones."""
+
+    path: str
+    rows: int
+    skipped_rows: int

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Self, TypeAlias
 
 from blkdat import _native
+from blkdat._errors import UsageError
 
 Path: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = Path | Iterable[Path]
@@ -50,6 +51,11 @@ def names(given: Names | None) -> list[str] | None:
     if isinstance(given, str):
         return [name.strip() for name in given.split(",")]
     return None if given is None else list(given)
+
+
+def unknown_option(name: str, known: Iterable[str]) -> UsageError:
+    nearest = _native.nearest_name(name, list(known))
+    return UsageError(f'unknown option "{name}"; the nearest is {nearest}')
 
 
 def settings(values: Mapping[str, object]) -> Settings:

@@ -4,8 +4,7 @@ import importlib
 import os
 import sys
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from blkdat import _native
@@ -36,9 +35,13 @@ class Table:
     mid-stream as a type of their own; the methods here raise blkdat's.
     """
 
-    def __init__(self, recipe: "Recipe") -> None:
-        self._recipe = recipe
-        self._native = recipe.make()
+    def __init__(
+        self, make: Callable[[], _native.Table], origin: object, progress: Progress
+    ) -> None:
+        self._make = make
+        self._origin = origin
+        self._progress = progress
+        self._native = make()
 
     @property
     def columns(self) -> list[str]:
@@ -129,7 +132,7 @@ class Table:
 
     def write(self, path: Path) -> int:
         """Writes a .parquet, .csv or .jsonl file, whole or not at all, and returns its rows."""
-        with watching(self._recipe.progress) as watcher:
+        with watching(self._progress) as watcher:
             rows = self._native.write(os.fsdecode(path), watcher)
         warn_of_unknown(self._native.unknown_spent_outputs)
         return rows
@@ -141,33 +144,15 @@ class Table:
         return self._native.stream()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Table, (self._recipe,)
+        return type(self), (self._make, self._origin, False)
 
     def __repr__(self) -> str:
         width = max(map(len, self.columns))
         lines = [f"  {name:{width}}  {kind}" for name, kind in self._native.columns]
-        return "\n".join([f"Table {self._native.name} of {self._recipe.origin!r}", *lines])
+        return "\n".join([f"Table {self._native.name} of {self._origin!r}", *lines])
 
     def _read(self) -> Iterator[_native.Batch]:
-        return read(self._native, self._recipe.progress)
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """A call of a native method that makes a table. It pickles if its origin does."""
-
-    origin: Any
-    method: str
-    arguments: dict[str, object]
-
-    def make(self) -> _native.Table:
-        table: _native.Table = getattr(self.origin._native, self.method)(**self.arguments)
-        return table
-
-    @property
-    def progress(self) -> Progress:
-        progress: Progress = self.origin._progress
-        return progress
+        return read(self._native, self._progress)
 
 
 def read(table: _native.Table, progress: Progress) -> Iterator[_native.Batch]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -14,10 +15,11 @@ from support import ROOT, FileServer, give_up, plain_copy, start_spark  # noqa: 
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _private_cache(tmp_path_factory):
-    """Keeps saved scans out of the user's cache, in child processes too."""
+def _environment(tmp_path_factory):
+    """Keeps saved scans out of the user's cache, and makes `blkdat` the wheel's command."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
         yield
 
 

@@ -1,6 +1,8 @@
 """What several test modules use."""
 
 import functools
+import hashlib
+import itertools
 import os
 import re
 import shutil
@@ -51,6 +53,13 @@ def assert_as_node_says(found, node, table, ordered=True):
     assert_same_rows(found, expected)
 
 
+def expected_balances(node):
+    """Each height for which the node's balances are known, None being the tip, with those."""
+    for path in sorted(node.glob("expected/balances*.parquet")):
+        height = path.stem.partition("_at_")[2]
+        yield (int(height) if height else None), pq.read_table(path)
+
+
 def _without_pruned_ancestors(blocks):
     """The node knew the headers that its files no longer have."""
     heights = set(blocks["height"].to_pylist())
@@ -67,6 +76,21 @@ def write_blocks(directory, records):
     with (directory / "blk00000.dat").open("ab") as file:
         file.writelines(records)
     return directory
+
+
+def sha256d(data):
+    return hashlib.sha256(hashlib.sha256(data).digest()).digest()
+
+
+def mined_again(records, parent=None):
+    """The same blocks mined again with other nonces, by default on the first one's parent."""
+    parent = parent or records[0][12:44]
+    for record in records:
+        nonces = (nonce.to_bytes(4, "little") for nonce in itertools.count(10**6))
+        headers = (record[8:12] + parent + record[44:84] + nonce for nonce in nonces)
+        header = next(header for header in headers if sha256d(header)[-1] < 0x7F)
+        parent = sha256d(header)
+        yield record[:8] + header + record[88:]
 
 
 def plain_copy(chain, directory):

@@ -5,15 +5,12 @@ import json
 import pickle
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
 from support import NODES, write_blocks
 
 import blkdat
-
-COMMAND = Path(sysconfig.get_path("scripts")) / "blkdat"
 
 
 def run(*args):
@@ -44,14 +41,14 @@ def test_count_is_the_nodes(shared_data, name):
 
 @pytest.mark.parametrize("job", ["count", "verify"])
 def test_reports_have_the_fields_of_the_command(chain, testdata, job):
-    printed = run(COMMAND, job, testdata, "--json")
+    printed = run("blkdat", job, testdata, "--json")
     assert json.loads(printed.stdout) == as_json(getattr(chain, job)())
 
 
 def test_the_command_keeps_its_exit_codes(tmp_path):
-    assert run(COMMAND, "count", tmp_path).returncode == 1
+    assert run("blkdat", "count", tmp_path).returncode == 1
     assert run(sys.executable, "-m", "blkdat", "count", "--nonsense").returncode == 2
-    assert run(COMMAND, "--version").stdout.split() == ["blkdat", blkdat.__version__]
+    assert run("blkdat", "--version").stdout.split() == ["blkdat", blkdat.__version__]
 
 
 def test_no_other_package_is_needed(testdata):

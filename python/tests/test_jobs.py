@@ -26,6 +26,7 @@ JOBS = {
     "pyarrow": lambda chain, _: pa.table(chain.table("outputs")),
     "write": lambda chain, out: chain.table("outputs").write(out / "outputs.csv"),
     "export": lambda chain, out: chain.export(out / "export"),
+    "balances": lambda chain, _: chain.balances().to_arrow(),
     "iterator": lambda chain, _: list(chain.transactions()),
 }
 

@@ -1,32 +1,15 @@
 """The streaming source, over a directory that grows."""
 
-import hashlib
-import itertools
 import time
 
 import pyarrow.parquet as pq
 import pytest
-from support import write_blocks
+from support import mined_again, write_blocks
 
 
 @pytest.fixture(scope="module")
 def records(chain):
     return [block.record for block in chain.raw_blocks()]
-
-
-def sha256d(data):
-    return hashlib.sha256(hashlib.sha256(data).digest()).digest()
-
-
-def rival_branch(records):
-    """The same blocks mined again with other nonces, on the first one's parent."""
-    parent = records[0][12:44]
-    for record in records:
-        nonces = (nonce.to_bytes(4, "little") for nonce in itertools.count(10**6))
-        headers = (record[8:12] + parent + record[44:84] + nonce for nonce in nonces)
-        header = next(header for header in headers if sha256d(header)[-1] < 0x7F)
-        parent = sha256d(header)
-        yield record[:8] + header + record[88:]
 
 
 class Pipeline:
@@ -87,11 +70,11 @@ def test_only_a_reorganisation_past_the_confirmations_is_an_error(pipeline, reco
     pipeline.catch_up(confirmations=2, from_height=40)
     assert pipeline.heights() == list(range(40, 48))
 
-    pipeline.append(rival_branch(records[48:53]))
+    pipeline.append(mined_again(records[48:53]))
     pipeline.catch_up(confirmations=2, from_height=40)
     assert pipeline.heights() == list(range(40, 51))
 
-    pipeline.append(rival_branch(records[45:60]))
+    pipeline.append(mined_again(records[45:60]))
     with pytest.raises(Exception, match=r"ReorganizationError.*at height 50"):
         pipeline.catch_up(confirmations=2, from_height=40)
 

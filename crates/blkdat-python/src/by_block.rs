@@ -1,43 +1,31 @@
 //! The tables whose rows each come from one block, so that engines can choose their blocks and
 //! columns, and share them out.
 
-use std::{iter, sync::Arc};
+use std::sync::Arc;
 
-use arrow_array::{
-    ArrayRef, Int32Array, RecordBatch, RecordBatchIterator, RecordBatchReader,
-    TimestampMicrosecondArray,
-};
-use blkdat::Chain;
-use blkdat_arrow::{Projection, TableReader};
+use arrow_array::{ArrayRef, Int32Array, RecordBatch, TimestampMicrosecondArray};
+use blkdat::{Chain, Progress};
 use pyo3::prelude::*;
 
-use crate::{
-    capsules::Batch,
-    failure::Result,
-    job,
-    source::Source,
-    table::{Reader, Table, Unknown},
-};
+use crate::{capsules::Batch, failure::Result, job, rows::Rows, source::Source, table::Table};
 
 #[pyclass(module = "blkdat._native", frozen)]
 #[derive(Clone)]
 pub struct ByBlock {
     chain: Chain,
-    projection: Projection,
+    rows: Rows,
 }
 
 impl ByBlock {
     pub fn table(chain: Chain, name: &str, columns: Option<&[String]>) -> Result<Table> {
-        let projection = Projection::new(name.parse()?, columns, &chain)?;
-        Ok(Self { chain, projection }.into_table())
+        Ok(Self { rows: Rows::new(name, columns, &chain)?, chain }.into_table())
     }
 
     fn into_table(self) -> Table {
-        let Self { chain, projection } = self.clone();
-        let (name, schema) = (projection.table().name(), projection.schema());
-        let mut table = Table::new(name, schema, self.chain.options(), move |progress, unknown| {
-            Ok(noting_unknown(projection.read(&chain.with_progress(progress))?, unknown))
-        });
+        let Self { chain, rows } = self.clone();
+        let read = move |progress, notes| rows.read(&chain.with_progress(progress), notes);
+        let mut table =
+            Table::new(self.rows.name(), self.rows.schema(), self.chain.options(), read);
         table.by_block = Some(self);
         table
     }
@@ -48,12 +36,11 @@ impl ByBlock {
     /// The `height` and `time` of each block, in reading order and without any reading.
     fn index(&self) -> Result<Batch> {
         let infos = || self.chain.infos();
-        let heights = infos().map(|info| i32::try_from(info.height?).ok());
+        let heights = Int32Array::from_iter(infos().map(|info| i32::try_from(info.height?).ok()));
         let times = infos().map(|info| i64::from(info.time) * 1_000_000);
         let times = TimestampMicrosecondArray::from_iter_values(times).with_timezone("UTC");
-        let mut columns: Vec<(_, ArrayRef)> =
-            vec![("height", Arc::new(Int32Array::from_iter(heights))), ("time", Arc::new(times))];
-        columns.retain(|(name, _)| self.projection.table().column(name).is_ok());
+        let columns: [(_, ArrayRef); 2] =
+            [("height", Arc::new(heights)), ("time", Arc::new(times))];
         Ok(Batch(RecordBatch::try_from_iter(columns)?))
     }
 
@@ -61,8 +48,7 @@ impl ByBlock {
     fn narrow(&self, columns: Option<Vec<String>>, mask: Option<Vec<bool>>) -> Result<Table> {
         let mut narrowed = self.clone();
         if let Some(columns) = columns {
-            narrowed.projection =
-                Projection::new(self.projection.table(), Some(&columns), &self.chain)?;
+            narrowed.rows = Rows::new(self.rows.name(), Some(&columns), &self.chain)?;
         }
         if let Some(mut mask) = mask.map(Vec::into_iter) {
             narrowed.chain = self.chain.filter(|_| mask.next().unwrap_or(true));
@@ -71,35 +57,37 @@ impl ByBlock {
     }
 
     fn without_spent_outputs(&self) -> Table {
-        Self { projection: self.projection.without_spent_outputs(), ..self.clone() }.into_table()
+        Self { rows: self.rows.without_spent_outputs(), ..self.clone() }.into_table()
     }
 
     /// Whether the columns need spent outputs that no undo record has. This reads no block.
     fn lacks_undo(&self, py: Python<'_>) -> PyResult<bool> {
-        if !self.projection.needs_spent_outputs() {
+        if !self.rows.needs_spent_outputs() {
             return Ok(false);
         }
         let chain = self.chain.filter(|info| info.in_best_chain);
         job::run(py, None, move |progress| {
-            let is_paired = || chain.with_progress(progress).with_undo();
-            Ok(!chain.has_undo_files() || !is_paired()?.lacking_undo().is_empty())
+            Ok(fully_paired(&chain.with_progress(progress))?.is_none())
         })
     }
 
     /// The splits, for [`read_split`]. Fails if one cannot give the columns by itself.
     fn splits(&self, py: Python<'_>) -> PyResult<Vec<Vec<u8>>> {
-        let Self { chain, projection } = self.clone();
+        let Self { chain, rows } = self.clone();
         job::run(py, None, move |progress| {
             let mut chain = chain.with_progress(progress);
-            if projection.needs_spent_outputs() {
+            if rows.needs_spent_outputs() {
                 chain = chain.with_undo()?;
             }
-            chain
-                .splits()
-                .map(|split| Ok(projection.check(&split).map(|()| split.to_bytes())?))
-                .collect()
+            chain.splits().map(|split| rows.check(&split).map(|()| split.to_bytes())).collect()
         })
     }
+}
+
+/// The chain with its undo records, if each block that spends something has one.
+pub fn fully_paired(chain: &Chain) -> Result<Option<Chain>> {
+    let paired = chain.has_undo_files().then(|| chain.with_undo()).transpose()?;
+    Ok(paired.filter(|paired| paired.lacking_undo().is_empty()))
 }
 
 /// The rows of one split, read on one thread.
@@ -111,29 +99,12 @@ pub fn read_split(
     columns: Vec<String>,
     spent_outputs: bool,
 ) -> Result<Table> {
-    let planned = source.split(&split, Default::default())?;
-    let mut projection = Projection::new(table.parse()?, Some(&columns), &planned)?;
+    let (source, planned) = (source.clone(), source.split(&split, Progress::default())?);
+    let mut rows = Rows::new(table, Some(&columns), &planned)?;
     if !spent_outputs {
-        projection = projection.without_spent_outputs();
+        rows = rows.without_spent_outputs();
     }
-    let source = source.clone();
-    Ok(Table::new(
-        projection.table().name(),
-        projection.schema(),
-        planned.options(),
-        move |progress, unknown| {
-            Ok(noting_unknown(projection.read_split(&source.split(&split, progress)?), unknown))
-        },
-    ))
-}
-
-fn noting_unknown(mut reader: TableReader, unknown: Unknown) -> Reader {
-    let schema = reader.schema();
-    let batches = iter::from_fn(move || {
-        reader.next().or_else(|| {
-            *unknown.lock() = Some(reader.stats().unknown_spent_outputs);
-            None
-        })
-    });
-    Box::new(RecordBatchIterator::new(batches, schema))
+    let (name, schema) = (rows.name(), rows.schema());
+    let read = move |progress, _| Ok(rows.read_split(&source.split(&split, progress)?));
+    Ok(Table::new(name, schema, planned.options(), read))
 }

@@ -21,12 +21,12 @@ impl Chain {
         Self(Origin::new(chain))
     }
 
-    fn chain(&self) -> &blkdat::Chain {
+    pub fn chain(&self) -> &blkdat::Chain {
         &self.0.chain
     }
 
     /// Runs a job on the chain, with a handle of its own so that cancelling it spares the others.
-    fn report<T: serde::Serialize>(
+    pub fn report<T: serde::Serialize>(
         &self,
         py: Python<'_>,
         watcher: Watcher,

@@ -25,6 +25,11 @@ impl Failure {
         Self::new("UsageError", message)
     }
 
+    /// For an argument whose parser says only what it takes.
+    pub fn invalid(name: &str, value: &str) -> impl FnOnce(&'static str) -> Self {
+        move |reason| Self::usage(format_args!("invalid {name} {value:?}: {reason}"))
+    }
+
     pub fn from_panic(panic: &dyn Any) -> Self {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or_else(|| panic.downcast_ref().copied()).unwrap_or("a panic");
@@ -70,13 +75,9 @@ impl From<blkdat_arrow::Error> for Failure {
         use blkdat_arrow::Error::{Arrow, NoSpentOutputs, Source};
         match error {
             Source(error) => error.into(),
+            // The writers pass on the errors of any reader.
+            Arrow(error) => error.into(),
             NoSpentOutputs { .. } => Self::new("MissingUndoError", error),
-            Arrow(ArrowError::ExternalError(cause)) => {
-                match cause.downcast::<blkdat_analysis::Error>() {
-                    Ok(error) => (*error).into(),
-                    Err(cause) => Self::new("DataError", cause),
-                }
-            }
             _ => Self::of_request_or_data(&error, error.is_usage()),
         }
     }
@@ -84,10 +85,12 @@ impl From<blkdat_arrow::Error> for Failure {
 
 impl From<blkdat_analysis::Error> for Failure {
     fn from(error: blkdat_analysis::Error) -> Self {
-        use blkdat_analysis::Error::{Arrow, Chain};
+        use blkdat_analysis::Error::{BadAddress, Chain, DateNotCovered, Table};
         match error {
             Chain(error) => error.into(),
-            Arrow(error) => error.into(),
+            Table(error) => error.into(),
+            BadAddress { .. } => Self::usage(error),
+            DateNotCovered { .. } => Self::new("MissingHeightsError", error),
             _ => Self::of_request_or_data(&error, error.is_usage()),
         }
     }
@@ -95,7 +98,7 @@ impl From<blkdat_analysis::Error> for Failure {
 
 impl From<ArrowError> for Failure {
     fn from(error: ArrowError) -> Self {
-        blkdat_arrow::Error::from(error).into()
+        blkdat_analysis::Error::from(error).into()
     }
 }
 

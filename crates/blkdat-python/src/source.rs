@@ -12,7 +12,13 @@ use crate::{
     job::{self, Watcher},
 };
 
-type Settings = Vec<(String, String)>;
+pub type Settings = Vec<(String, String)>;
+
+pub fn parse_options(settings: &Settings) -> Result<Options> {
+    let mut options = Options::new();
+    settings.iter().try_for_each(|(name, value)| options.set(name, value))?;
+    Ok(options)
+}
 
 #[pyclass(module = "blkdat._native", frozen)]
 #[derive(Clone)]
@@ -42,8 +48,7 @@ impl Source {
     /// Without paths, the node's default data directory.
     #[new]
     fn new(paths: Option<Vec<String>>, options: Settings, storage: Settings) -> Result<Self> {
-        let (settings, mut options) = (options, Options::new());
-        settings.iter().try_for_each(|(name, value)| options.set(name, value))?;
+        let options = parse_options(&options)?;
         let store = RemoteStore::new(storage).map_err(Failure::usage)?;
         let paths = paths.map_or_else(|| default_paths(&options), Ok)?;
         let paths = paths.iter().map(|path| store.resolve(path).map_err(Failure::usage));
@@ -95,16 +100,16 @@ pub fn option_help() -> Vec<(&'static str, &'static str)> {
     Options::SPECS.iter().map(|spec| (spec.name, spec.help)).collect()
 }
 
-/// Fails unless the name is an option, suggesting the nearest of those and of the `others`.
+/// Whether a name is an option's, in any of its spellings.
 #[pyfunction]
-pub fn check_option(name: &str, others: Vec<String>) -> Result<()> {
-    let Err(blkdat::Error::UnknownOption { .. }) = Options::new().set(name, "") else {
-        return Ok(());
-    };
-    let known =
-        Options::SPECS.iter().map(|spec| spec.name).chain(others.iter().map(String::as_str));
-    let nearest = blkdat::nearest_name(name, known);
-    Err(Failure::usage(format_args!("unknown option {name:?}; the nearest is {nearest}")))
+pub fn is_option(name: &str) -> bool {
+    !matches!(Options::new().set(name, ""), Err(blkdat::Error::UnknownOption { .. }))
+}
+
+/// Of some known names, the one that a misspelt name most likely means.
+#[pyfunction]
+pub fn nearest_name(name: &str, known: Vec<String>) -> String {
+    blkdat::nearest_name(name, known.iter().map(String::as_str)).into()
 }
 
 /// Whether the value of a store's setting is a credential.

@@ -1,10 +1,14 @@
 //! Tables that can be read any number of times.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{
+    iter,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
 
-use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_schema::{DataType, SchemaRef};
 use blkdat::{Options, Progress, expand_home};
+use blkdat_analysis::AnalysisReader;
 use blkdat_arrow::file::{FileFormat, write_file};
 use pyo3::prelude::*;
 
@@ -16,15 +20,41 @@ use crate::{
 };
 
 pub type Reader = Box<dyn RecordBatchReader + Send>;
-type Open = dyn Fn(Progress, Unknown) -> Result<Reader> + Send + Sync;
+type Open = dyn Fn(Progress, Notes) -> Result<Reader> + Send + Sync;
 
-/// The inputs whose spent output was unknown in the last whole read.
+/// What the last read of a table found beside its rows.
 #[derive(Clone, Default)]
-pub struct Unknown(Arc<Mutex<Option<u64>>>);
+pub struct Notes(Arc<Mutex<Found>>);
 
-impl Unknown {
-    pub fn lock(&self) -> MutexGuard<'_, Option<u64>> {
+#[derive(Default)]
+pub struct Found {
+    unknown_spent_outputs: Option<u64>,
+    /// For prices: what each file gave, in JSON.
+    pub files: Option<String>,
+}
+
+impl Notes {
+    pub fn lock(&self) -> MutexGuard<'_, Found> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Notes how many spent outputs were unknown, when a reader has given all its batches.
+    pub fn after<R>(self, mut reader: R, unknown: fn(&R) -> u64) -> Reader
+    where
+        R: RecordBatchReader + Send + 'static,
+    {
+        let schema = reader.schema();
+        let batches = iter::from_fn(move || {
+            reader.next().or_else(|| {
+                self.lock().unknown_spent_outputs = Some(unknown(&reader));
+                None
+            })
+        });
+        Box::new(RecordBatchIterator::new(batches, schema))
+    }
+
+    pub fn after_analysis(self, reader: AnalysisReader) -> Reader {
+        self.after(reader, |reader| reader.totals().unknown_spent_outputs.unwrap_or(0))
     }
 }
 
@@ -36,7 +66,7 @@ pub struct Table {
     schema: SchemaRef,
     options: Options,
     open: Arc<Open>,
-    unknown: Unknown,
+    notes: Notes,
     /// Present if each row comes from one block.
     #[pyo3(get)]
     pub by_block: Option<ByBlock>,
@@ -47,16 +77,15 @@ impl Table {
         name: &'static str,
         schema: SchemaRef,
         options: &Options,
-        open: impl Fn(Progress, Unknown) -> Result<Reader> + Send + Sync + 'static,
+        open: impl Fn(Progress, Notes) -> Result<Reader> + Send + Sync + 'static,
     ) -> Self {
         let (options, open) = (options.clone(), Arc::new(open));
-        Self { name, schema, options, open, unknown: Unknown::default(), by_block: None }
+        Self { name, schema, options, open, notes: Notes::default(), by_block: None }
     }
 
     fn start(self, watcher: Watcher) -> Result<Job<RecordBatch>> {
         Job::start(watcher, move |sink| {
-            (self.open)(sink.progress.clone(), self.unknown)?
-                .try_for_each(|batch| sink.send(batch?))
+            (self.open)(sink.progress.clone(), self.notes)?.try_for_each(|batch| sink.send(batch?))
         })
     }
 }
@@ -72,7 +101,12 @@ impl Table {
 
     #[getter]
     fn unknown_spent_outputs(&self) -> Option<u64> {
-        *self.unknown.lock()
+        self.notes.lock().unknown_spent_outputs
+    }
+
+    #[getter]
+    fn files(&self) -> Option<String> {
+        self.notes.lock().files.clone()
     }
 
     fn __arrow_c_schema__<'py>(&self, py: Python<'py>) -> PyResult<Capsule<'py>> {
@@ -91,11 +125,11 @@ impl Table {
     }
 
     fn write(&self, py: Python<'_>, path: &str, watcher: Watcher) -> PyResult<u64> {
-        let (Self { options, open, unknown, .. }, path) = (self.clone(), expand_home(path));
+        let (Self { options, open, notes, .. }, path) = (self.clone(), expand_home(path));
         job::run(py, watcher, move |progress| {
             // A wrong extension is refused before any work.
             FileFormat::from_path(&path)?;
-            Ok(write_file(path, open(progress.clone(), unknown)?, &options.progress(progress))?)
+            Ok(write_file(path, open(progress.clone(), notes)?, &options.progress(progress))?)
         })
     }
 }

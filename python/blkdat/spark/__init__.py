@@ -4,6 +4,7 @@ blkdat.spark.register(spark)
 spark.read.format("blkdat").option("table", "transactions").load("hdfs:///bitcoin/blocks")
 """
 
+from blkdat.spark._balances import balances
 from blkdat.spark._source import read, register, scan
 
-__all__ = ["read", "register", "scan"]
+__all__ = ["balances", "read", "register", "scan"]

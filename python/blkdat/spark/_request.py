@@ -7,8 +7,9 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from blkdat import _native
+from blkdat._analyses import ACCOUNT_TABLES
 from blkdat._errors import UsageError
-from blkdat._source import Source, names
+from blkdat._source import Source, names, unknown_option
 
 _STORAGE_PREFIX = "storage."
 _OWN_OPTIONS = [
@@ -44,13 +45,19 @@ class Request:
                 own[ours] = value
             elif name.startswith(_STORAGE_PREFIX):
                 storage[_public_setting(name.removeprefix(_STORAGE_PREFIX))] = value
-            else:
-                _native.check_option(name, _OWN_OPTIONS)
+            elif _native.is_option(name):
                 reading[name] = value
+            else:
+                raise unknown_option(name, [*dict(_native.option_help()), *_OWN_OPTIONS])
 
         paths = json.loads(own.get("paths", "[]")) + ([own["path"]] if "path" in own else [])
         if not paths:
             raise UsageError("no source is named: pass its path or URL to load()")
+        if own.get("table") in ACCOUNT_TABLES:
+            raise UsageError(
+                f"no split can give {own['table']} alone: use blkdat.spark.balances, or write the "
+                "table on one machine"
+            )
         confirmations = _number(own, "confirmations", least=0)
         return cls(
             source=Source.of([_public_path(path) for path in paths], reading, storage),

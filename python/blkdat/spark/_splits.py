@@ -86,7 +86,7 @@ def by_block(table: _native.Table) -> _native.ByBlock:
     return table.by_block
 
 
-def spark_schema(table: _native.Table) -> StructType:
+def spark_schema(table: _native.Table | pa.Schema) -> StructType:
     def field(arrow: pa.Field) -> StructField:
         description = (arrow.metadata or {}).get(b"description")
         comment = {"comment": description.decode()} if description else None
