@@ -63,7 +63,7 @@ fn requests_are_few_and_scans_are_kept_until_a_file_changes() {
     let client = Client::new(&mock.as_s3());
     client.open("s3://data");
     let cold = mock.take_requests().len();
-    assert!(cold <= 30, "{cold}");
+    assert!(cold <= 4 + 4 * 8, "{cold} requests to scan three block files and an undo file");
 
     // The last file has room to grow, so it is always scanned. That leaves listings and xor.dat.
     let chain = client.open("s3://data");
@@ -75,7 +75,7 @@ fn requests_are_few_and_scans_are_kept_until_a_file_changes() {
 
     let folder = TempDir::new().unwrap();
     let other = Chain::sample(2, 5);
-    Layout::default().write(&folder.path().join("blocks"), other.blocks());
+    Layout::default().write(folder.path().join("blocks"), other.blocks());
     *mock.files.lock().unwrap() = crate::support::files_in(folder.path()).into_iter().collect();
     assert_eq!(client.open("s3://data").len(), 6);
 }
