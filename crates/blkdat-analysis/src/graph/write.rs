@@ -44,6 +44,10 @@ impl Graph {
             let (value, reason) = (format.to_string(), format!("the files for {tool} are csv"));
             return Err(Error::InvalidOption { name: "format", value, reason }.into());
         }
+        if let Some(url) = directory.to_str().filter(|path| blkdat::url_scheme(path).is_some()) {
+            let (value, reason) = (blkdat::quotable(url), "a graph goes to a local path".into());
+            return Err(Error::InvalidOption { name: "out", value, reason }.into());
+        }
         let is_new = !directory.exists();
         fs::create_dir_all(directory).map_err(Error::io(directory.display()))?;
         self.write_both(chain, directory, tool, format).inspect_err(|_| {

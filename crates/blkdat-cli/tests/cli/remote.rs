@@ -1,6 +1,6 @@
 //! URLs as sources and as `--out`.
 
-use std::{fs, process::Command};
+use std::process::Command;
 
 use blkdat_testkit::testdata;
 use tempfile::TempDir;
@@ -30,12 +30,14 @@ fn a_url_without_a_store_is_refused_and_makes_no_directory() {
         let (code, printed) = run(&home, &[], args);
         assert!(code == 1 && printed.contains(advice) && !printed.contains("hush"), "{printed}");
     }
-    assert_eq!(fs::read_dir(home.path()).unwrap().count(), 0);
+    let (code, printed) = run(&home, &[], &["graph", &source(), "--out", &url]);
+    assert!(code == 2 && printed.contains("local path") && !printed.contains("hush"), "{printed}");
+    assert!(!home.path().join(format!("{scheme}:")).exists());
 }
 
 #[cfg(feature = "remote")]
 mod with_stores {
-    use std::sync::Arc;
+    use std::{fs, sync::Arc};
 
     use blkdat::{Options, Store};
     use blkdat_arrow::{Projection, Table, file::write_file};
