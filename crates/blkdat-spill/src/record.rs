@@ -8,7 +8,11 @@ const LONG: u8 = u8::MAX;
 /// Appends a field to a value. Integers take as few bytes as they need.
 #[inline]
 pub fn put(value: &mut Vec<u8>, field: &impl Serialize) {
-    postcard::to_io(field, value).expect("a field of known length always serialises");
+    // A vector would be grown byte by byte.
+    match postcard::to_slice(field, &mut [0; 32]) {
+        Ok(bytes) => value.extend_from_slice(bytes),
+        Err(_) => _ = postcard::to_io(field, value).expect("a field of known length serialises"),
+    }
 }
 
 /// Takes the field that [`put`] wrote from the front of a value.
@@ -23,7 +27,7 @@ pub fn take<'a, T: Deserialize<'a>>(value: &mut &'a [u8]) -> T {
     field
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     match u8::try_from(bytes.len()) {
         Ok(len) if len < LONG => out.push(len),
@@ -35,7 +39,7 @@ pub(crate) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     out.extend_from_slice(bytes);
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn take_bytes<'a>(input: &mut &'a [u8]) -> &'a [u8] {
     let (len, rest) = match **input {
         [LONG, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]) as usize, rest),
@@ -56,7 +60,7 @@ pub(crate) struct Record<'a> {
 
 impl<'a> Record<'a> {
     /// The record that `bytes` start with.
-    #[inline]
+    #[inline(always)]
     pub fn first(bytes: &'a [u8]) -> Self {
         let mut rest = bytes;
         let (key, value) = (take_bytes(&mut rest), take_bytes(&mut rest));

@@ -6,16 +6,17 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use blkdat::{BlockRecord, Split};
-use blkdat_spill::{Partition, Spill, Writer, memory_budget, put, take, with_spent_outputs};
+use blkdat::{BlockRecord, Chain, Split};
+use blkdat_spill::{Partition, Spill, memory_budget, put, take, with_spent_outputs};
 
 use super::{
     Accounts, height_of,
     holdings::{Holding, Holdings, Visit},
     query::Selector,
-    rules::Rules,
+    recent::Recent,
+    rules::{Rules, Sightings, note_coinbase},
     script_order::script_order,
-    sums::{Sums, SumsByScript},
+    sums::{Change, Sums},
 };
 use crate::{Error, Result};
 
@@ -25,64 +26,77 @@ pub(super) fn for_each_change(
     block: &BlockRecord,
     rules: &Rules,
     selector: &Selector,
-    mut visit: impl FnMut(&[u8], Sums, Option<u32>),
+    mut visit: impl FnMut(&[u8], Change, Option<u32>) -> blkdat::Result<()>,
 ) -> Result<()> {
     let (height, spends) = (height_of(block), block.spends()?);
     for (index, (txid, tx)) in block.txids()?.into_iter().zip(block.transactions()).enumerate() {
         for credit in rules.credits(block, txid, tx) {
-            let payment = Sums::payment(credit.output.value(), height);
-            selector.select(credit.output.script_pubkey(), |script| {
-                visit(script, payment, credit.overwritten_at);
-            });
+            let payment = Change::payment(credit.output.value(), height);
+            if let Some(script) = selector.select(credit.output.script_pubkey()) {
+                visit(&script, payment, credit.overwritten_at)?;
+            }
         }
         for (position, coin) in spends.coins(index).enumerate().filter(|_| index > 0) {
             let Some(coin) = coin else {
                 let outpoint = tx.inputs().nth(position).expect("a coin's input").outpoint();
                 return Err(Error::NoSuchOutput { height, outpoint });
             };
-            let spend = Sums::spend(coin.value(), height);
-            selector.select(&coin.script_pubkey(), |script| visit(script, spend, None));
+            if let Some(script) = selector.select(&coin.script_pubkey()) {
+                visit(&script, Change::spend(coin.value(), height), None)?;
+            }
         }
     }
     Ok(())
 }
 
-/// A key is a script. A value is the first moment that some sums count for, the first that they no
-/// longer count for if there is one, and those sums.
 pub(super) fn collect(accounts: &Accounts) -> Result<Holdings> {
-    let (chain, options) = (&accounts.history, accounts.history.options());
-    let rules = Rules::find(chain)?;
-    let least_bytes = if accounts.selector.addresses.is_some() { 0 } else { chain.size() / 32 };
-    let chain = with_spent_outputs(chain)?;
-    let spill = Spill::new(options, script_order(), least_bytes);
+    let chain = with_spent_outputs(&accounts.history)?;
+    // Looking for repeated coinbases beforehand would cost every chain a pass. This way it costs
+    // only those whose repeats are not the known ones.
+    let expected = Rules::expected(&chain);
+    let (mut spill, coinbases) = read(&chain, accounts, &expected)?;
+    let found = Rules::find_among(coinbases, &accounts.history)?;
+    if found != expected {
+        drop(spill);
+        (spill, _) = read(&chain, accounts, &found)?;
+    }
+    Ok(Holdings { accounts: accounts.clone(), spill, settle })
+}
 
-    // Most coins are spent soon. A larger table would catch more of them, and leave the cache.
-    let room = (memory_budget(options) / 8 / options.thread_count() as u64).min(8 << 20) as usize;
-    let start = || Teller { writer: spill.writer(), sums: SumsByScript::default(), moment: 0 };
+/// A key is a script. A value is a change within one moment and, if it is a payment that is
+/// overwritten, the first moment that it no longer counts for.
+fn read(chain: &Chain, accounts: &Accounts, rules: &Rules) -> Result<(Spill, Sightings)> {
+    let options = chain.options();
+    let least_bytes = if accounts.selector.addresses.is_some() { 0 } else { chain.size() / 32 };
+    let spill = Spill::new(options, script_order(), least_bytes);
+    let share = memory_budget(options) / 8 / options.thread_count() as u64;
+    let room = share.min(chain.size() / 16) as usize;
+
     // Tellers wait here between splits, so there are no more of them than threads.
     let idle = Mutex::new(Vec::new());
     let lock = || idle.lock().unwrap_or_else(PoisonError::into_inner);
-    let read = |(), split: Split| {
-        let mut teller = lock().pop().unwrap_or_else(start);
+    let read_split = |mut coinbases: Sightings, split: Split| {
+        let waiting = lock().pop();
+        let mut teller = waiting
+            .unwrap_or_else(|| Teller { recent: Recent::new(spill.writer(), room), moment: 0 });
         for block in split.blocks() {
-            teller.add(&block?, accounts, &rules)?;
-            if teller.sums.size() > room {
-                teller.flush()?;
-            }
+            let block = block?;
+            teller.add(&block, accounts, rules)?;
+            note_coinbase(&block, height_of(&block), &mut coinbases);
         }
         lock().push(teller);
-        Ok::<_, Error>(())
+        Ok::<_, Error>(coinbases)
     };
-    chain.try_fold_splits("reading", || (), read, |(), ()| ())?;
+    let coinbases =
+        chain.try_fold_splits("reading", Vec::new, read_split, |a, b| [a, b].concat())?;
     let tellers = idle.into_inner().unwrap_or_else(PoisonError::into_inner);
-    tellers.into_iter().try_for_each(|mut teller| teller.flush())?;
-    Ok(Holdings { accounts: accounts.clone(), spill, settle })
+    tellers.into_iter().try_for_each(|mut teller| teller.recent.flush())?;
+    Ok((spill, coinbases))
 }
 
 /// One thread's sums over blocks that all count from the same moment.
 struct Teller<'a> {
-    writer: Writer<'a>,
-    sums: SumsByScript,
+    recent: Recent<'a>,
     moment: usize,
 }
 
@@ -90,30 +104,19 @@ impl Teller<'_> {
     fn add(&mut self, block: &BlockRecord, accounts: &Accounts, rules: &Rules) -> Result<()> {
         let moment = accounts.first_moment_from(height_of(block));
         if moment != self.moment {
-            self.flush()?;
+            self.recent.flush()?;
             self.moment = moment;
         }
-        let mut overwritten = Vec::new();
-        for_each_change(block, rules, &accounts.selector, |script, sums, until| match until {
-            None => self.sums.add(script, sums),
-            Some(height) => overwritten.push((script.to_vec(), sums, height)),
-        })?;
-        for (script, sums, height) in overwritten {
-            let until = accounts.first_moment_from(height);
-            if until > moment {
-                self.writer.push_with(&script, |value| put(value, &(moment, Some(until), sums)))?;
+        for_each_change(block, rules, &accounts.selector, |script, change, overwritten_at| {
+            match overwritten_at.map(|height| accounts.first_moment_from(height)) {
+                None => self.recent.add(script, change),
+                Some(until) if until == moment => Ok(()),
+                Some(until) => self.recent.writer.push_with(script, |value| {
+                    value.extend(change.to_bytes());
+                    put(value, &until);
+                }),
             }
-        }
-        Ok(())
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        for (script, sums) in self.sums.iter() {
-            self.writer
-                .push_with(script, |value| put(value, &(self.moment, None::<usize>, sums)))?;
-        }
-        self.sums.clear();
-        Ok(())
+        })
     }
 }
 
@@ -125,12 +128,14 @@ fn settle(accounts: &Accounts, partition: Partition, visit: &mut Visit<'_>) -> R
     partition.for_each_group(|group| {
         changes.clear();
         passing.clear();
-        group.for_each(|mut value| match take::<(usize, Option<usize>, Sums)>(&mut value) {
-            (moment, None, sums) => {
+        group.for_each(|mut value| {
+            let sums = Sums::from(Change::take(&mut value));
+            let moment = accounts.first_moment_from(sums.first_height);
+            if value.is_empty() {
                 changes.extend(added[moment].is_none().then_some(moment));
                 added[moment].add(&sums);
-            }
-            (moment, Some(until), sums) => {
+            } else {
+                let until = take(&mut value);
                 changes.extend([moment, until]);
                 passing.push((moment..until, sums));
             }

@@ -9,6 +9,7 @@ mod holdings;
 mod layout;
 mod parts;
 mod query;
+mod recent;
 mod rules;
 mod script_order;
 mod sums;
@@ -129,6 +130,7 @@ impl Accounts {
     }
 
     /// The first of the moments that a block counts for, or their number if it counts for none.
+    #[inline]
     fn first_moment_from(&self, height: u32) -> usize {
         self.moments.partition_point(|moment| moment.height < height)
     }

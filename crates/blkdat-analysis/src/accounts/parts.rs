@@ -177,8 +177,9 @@ impl Parts {
                 &self.selector,
                 |script, change, overwritten| {
                     if overwritten.is_none() {
-                        sums.add(script, change);
+                        sums.add(script, change.into());
                     }
+                    Ok(())
                 },
             )?;
         }
@@ -199,17 +200,13 @@ impl Parts {
         for (txid, tx) in block.txids()?.into_iter().zip(block.transactions()) {
             let credits = self.rules.credits(block, txid, tx);
             for credit in credits.filter(|credit| credit.overwritten_at.is_none()) {
+                let Some(script) = self.selector.select(credit.output.script_pubkey()) else {
+                    continue;
+                };
                 self.write_label(OutPoint { txid, index: credit.index }, height, &mut label);
-                let sums = Sums::payment(credit.output.value(), height);
-                let pushed = self.selector.select(credit.output.script_pubkey(), |script| {
-                    batch.push(&Row {
-                        script: Some(self.script(script)),
-                        sums,
-                        label: &label,
-                        ..Row::EMPTY
-                    })
-                });
-                pushed.transpose()?;
+                let (script, sums) =
+                    (Some(self.script(&script)), Sums::payment(credit.output.value(), height));
+                batch.push(&Row { script, sums, label: &label, ..Row::EMPTY })?;
             }
         }
         Ok(())

@@ -1,5 +1,7 @@
 //! Which cut-offs and rows are wanted.
 
+use std::borrow::Cow;
+
 use blkdat::{Network, Script};
 
 use super::{Cutoff, cutoff::invalid};
@@ -99,17 +101,23 @@ pub(super) struct Selector {
 }
 
 impl Selector {
-    /// Calls `visit` with the script that a coin counts for, if that is wanted.
+    /// The script that a coin counts for, if that is wanted.
     #[inline]
-    pub fn select<T>(&self, script: &[u8], visit: impl FnOnce(&[u8]) -> T) -> Option<T> {
+    pub fn select<'a>(&self, script: &'a [u8]) -> Option<Cow<'a, [u8]>> {
+        if !self.merge_pubkeys && self.addresses.is_none() {
+            return Some(script.into());
+        }
+        self.look_at(script)
+    }
+
+    fn look_at<'a>(&self, script: &'a [u8]) -> Option<Cow<'a, [u8]>> {
         // A key's legacy script is the same on every network, known or not.
         let network = self.network.or(Some(Network::Bitcoin));
         let legacy = self.merge_pubkeys.then(|| Script::new(script, network).pubkey_address());
-        let legacy = legacy.flatten().map(|address| address.script_pubkey());
-        let script = legacy.as_deref().unwrap_or(script);
-        let listed = self.addresses.as_ref();
-        listed
-            .is_none_or(|list| list.contains(&Script::new(script, network)))
-            .then(|| visit(script))
+        let script = legacy
+            .flatten()
+            .map_or(Cow::from(script), |address| address.script_pubkey().to_vec().into());
+        let is_listed = |list: &AddressList| list.contains(&Script::new(&script, network));
+        self.addresses.as_ref().is_none_or(is_listed).then_some(script)
     }
 }

@@ -15,13 +15,13 @@ const BITCOIN_REPEATS: [(&str, [u32; 2]); 2] = [
 ];
 
 /// The coinbases that a chain repeats, which is all that the rules need beyond a block itself.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Rules {
     /// The copies of each, by height.
     repeats: BTreeMap<Txid, Vec<Instance>>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 struct Instance {
     height: u32,
     /// The outputs that were spent before the next copy could overwrite them.
@@ -50,6 +50,15 @@ impl Rules {
         Self { repeats: BITCOIN_REPEATS.map(repeat).into() }
     }
 
+    /// What a whole history most likely has.
+    pub fn expected(history: &Chain) -> Self {
+        let mut rules = Self::known();
+        let is_reached = |copy: &Instance| (copy.height as usize) < history.len();
+        let is_bitcoin = history.network() == Some(Network::Bitcoin);
+        rules.repeats.retain(|_, copies| is_bitcoin && copies.iter().all(is_reached));
+        rules
+    }
+
     /// Finds the repeats of a whole history.
     pub fn find(history: &Chain) -> Result<Self> {
         let early = early_history(history);
@@ -70,10 +79,20 @@ impl Rules {
         })
     }
 
+    /// As [`find`](Self::find), given what [`note_coinbase`] saw of every block. This reads only the
+    /// blocks between repeats.
+    pub fn find_among(coinbases: Sightings, history: &Chain) -> Result<Self> {
+        Self::among(coinbases, |heights, look| gather(&history.heights(heights), look))
+    }
+
     fn search(gather: impl Fn(Range<u32>, &Look<'_>) -> Result<Sightings>) -> Result<Self> {
-        let mut coinbases = gather(0..u32::MAX, &|block, height, found| {
-            found.push((OutPoint { txid: block.coinbase().txid(), index: 0 }, height));
-        })?;
+        Self::among(gather(0..u32::MAX, &note_coinbase)?, gather)
+    }
+
+    fn among(
+        mut coinbases: Sightings,
+        gather: impl Fn(Range<u32>, &Look<'_>) -> Result<Sightings>,
+    ) -> Result<Self> {
         coinbases.sort_unstable();
         let mut rules = Self::default();
         for same in coinbases.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1) {
@@ -104,13 +123,8 @@ impl Rules {
         txid: Txid,
         tx: Transaction<'a>,
     ) -> impl Iterator<Item = Credit<'a>> {
-        let overwriting = block.height().filter(|_| tx.is_coinbase()).and_then(|height| match self
-            .repeats
-            .get(&txid)?[self.copy_at(txid, height)..]
-        {
-            [ref this, ref next, ..] if this.height == height => Some((this, next.height)),
-            _ => None,
-        });
+        let height = block.height().filter(|_| tx.is_coinbase());
+        let overwriting = height.and_then(|height| self.overwriting(txid, height));
         let outputs = (0..).zip(tx.outputs()).take(if mints(block) { usize::MAX } else { 0 });
         let is_spendable =
             |output: &Output<'_>| !Script::new(output.script_pubkey(), None).is_unspendable();
@@ -118,6 +132,12 @@ impl Rules {
             let unspent = overwriting.filter(|(this, _)| !this.spent.contains(&index));
             Credit { index, output, overwritten_at: unspent.map(|(_, height)| height) }
         })
+    }
+
+    /// The copy of a coinbase at a height, and the height of the next, if there is one.
+    fn overwriting(&self, txid: Txid, height: u32) -> Option<(&Instance, u32)> {
+        let [this, next] = self.repeats.get(&txid)?[self.copy_at(txid, height)..].first_chunk()?;
+        (this.height == height).then_some((this, next.height))
     }
 
     /// Which copy of a transaction holds its coins at a height, counting from 0.
@@ -150,8 +170,15 @@ fn first_height_without_repeats(network: Option<Network>) -> u32 {
 }
 
 /// Outpoints, each with the height at which it was seen.
-type Sightings = Vec<(OutPoint, u32)>;
+pub(crate) type Sightings = Vec<(OutPoint, u32)>;
 type Look<'a> = dyn Fn(&BlockRecord, u32, &mut Sightings) + Sync + 'a;
+
+/// Notes a block's coinbase, if it could be a repeat.
+pub(super) fn note_coinbase(block: &BlockRecord, height: u32, found: &mut Sightings) {
+    if height < first_height_without_repeats(block.info().network) {
+        found.push((OutPoint { txid: block.coinbase().txid(), index: 0 }, height));
+    }
+}
 
 fn look_at(mut found: Sightings, split: &Split, look: &Look<'_>) -> Result<Sightings> {
     for block in split.blocks() {
@@ -167,4 +194,18 @@ fn gather(chain: &Chain, look: &Look<'_>) -> Result<Sightings> {
         all.extend(more);
         all
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_earlier_copy_of_a_known_repeat_is_overwritten() {
+        let rules = Rules::known();
+        for (txid, [earlier, later]) in BITCOIN_REPEATS {
+            let next = |height| Some(rules.overwriting(txid.parse().unwrap(), height)?.1);
+            assert_eq!([0, earlier, earlier + 1, later].map(next), [None, Some(later), None, None]);
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! What some blocks did to one script, and the table in which a thread adds that up.
+//! What some blocks did to a script.
 
 use std::{hash::BuildHasher, ops::Range};
 
@@ -22,17 +22,12 @@ impl Sums {
 
     #[inline]
     pub fn payment(value: i64, height: u32) -> Self {
-        Self { received: value.into(), utxo_count: 1, ..Self::at(height) }
+        Change::payment(value, height).into()
     }
 
     #[inline]
     pub fn spend(value: i64, height: u32) -> Self {
-        Self { sent: value.into(), utxo_count: -1, ..Self::at(height) }
-    }
-
-    #[inline]
-    fn at(height: u32) -> Self {
-        Self { first_height: height, last_height: height, ..Self::NONE }
+        Change::spend(value, height).into()
     }
 
     #[inline]
@@ -52,6 +47,82 @@ impl Sums {
     #[inline]
     pub fn balance(&self) -> i128 {
         self.received - self.sent
+    }
+}
+
+/// [`Sums`] of a few payments and spends, in half the space.
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+pub(super) struct Change {
+    received: i64,
+    sent: i64,
+    utxo_count: i32,
+    first_height: u32,
+    last_height: u32,
+}
+
+impl Change {
+    #[inline]
+    pub const fn payment(value: i64, height: u32) -> Self {
+        Self { received: value, sent: 0, utxo_count: 1, first_height: height, last_height: height }
+    }
+
+    #[inline]
+    pub fn spend(value: i64, height: u32) -> Self {
+        Self { sent: value, utxo_count: -1, ..Self::payment(0, height) }
+    }
+
+    #[inline]
+    pub fn checked_add(self, other: Self) -> Option<Self> {
+        Some(Self {
+            received: self.received.checked_add(other.received)?,
+            sent: self.sent.checked_add(other.sent)?,
+            utxo_count: self.utxo_count.checked_add(other.utxo_count)?,
+            first_height: self.first_height.min(other.first_height),
+            last_height: self.last_height.max(other.last_height),
+        })
+    }
+
+    /// Fixed widths take a third more disk than varints, and a fraction of their time.
+    #[inline]
+    pub fn to_bytes(self) -> [u8; 28] {
+        let mut bytes = [0; 28];
+        bytes[..8].copy_from_slice(&self.received.to_ne_bytes());
+        bytes[8..16].copy_from_slice(&self.sent.to_ne_bytes());
+        bytes[16..20].copy_from_slice(&self.utxo_count.to_ne_bytes());
+        bytes[20..24].copy_from_slice(&self.first_height.to_ne_bytes());
+        bytes[24..].copy_from_slice(&self.last_height.to_ne_bytes());
+        bytes
+    }
+
+    /// Takes what [`to_bytes`](Self::to_bytes) gave from the front of a value.
+    #[inline]
+    pub fn take(value: &mut &[u8]) -> Self {
+        fn next<const N: usize>(value: &mut &[u8]) -> [u8; N] {
+            let (bytes, rest) = value.split_first_chunk().expect("the bytes of a change");
+            *value = rest;
+            *bytes
+        }
+        Self {
+            received: i64::from_ne_bytes(next(value)),
+            sent: i64::from_ne_bytes(next(value)),
+            utxo_count: i32::from_ne_bytes(next(value)),
+            first_height: u32::from_ne_bytes(next(value)),
+            last_height: u32::from_ne_bytes(next(value)),
+        }
+    }
+}
+
+impl From<Change> for Sums {
+    #[inline]
+    fn from(change: Change) -> Self {
+        Self {
+            received: change.received.into(),
+            sent: change.sent.into(),
+            utxo_count: change.utxo_count.into(),
+            first_height: change.first_height,
+            last_height: change.last_height,
+        }
     }
 }
 

@@ -27,8 +27,12 @@ pub(super) fn collect(accounts: &Accounts) -> Result<Holdings> {
         let paying = TxidFilter::new(options, chain.size());
         read(chain, &join, "looking for payments", |writer, block| {
             add_outputs(writer, block, |txid, tx| {
-                let is_listed = |script| selector.select(script, |_| paying.insert(txid)).is_some();
-                tx.outputs().map(|output| output.script_pubkey()).any(is_listed)
+                let is_paying =
+                    tx.outputs().any(|output| selector.select(output.script_pubkey()).is_some());
+                if is_paying {
+                    paying.insert(txid);
+                }
+                is_paying
             })
         })?;
         read(chain, &join, "looking for spends", |writer, block| {
@@ -105,8 +109,7 @@ fn settle(accounts: &Accounts, partition: Partition, visit: &mut Visit<'_>) -> R
                 let moments = accounts.first_moment_from(height)..accounts.first_moment_from(end);
                 if !moments.is_empty()
                     && accounts.query.keeps(value.into())
-                    && (accounts.selector.addresses.is_none()
-                        || accounts.selector.select(script, |_| ()).is_some())
+                    && accounts.selector.select(script).is_some()
                 {
                     let output = UnspentOutput { txid, index, is_coinbase: funding.is_coinbase() };
                     let sums = Sums::payment(value, height);
