@@ -81,7 +81,11 @@ impl Accounts {
     /// One row for each spendable script that was ever paid, in the order of the scripts' bytes.
     pub fn balances(&self, columns: Option<&[String]>) -> Result<AnalysisReader> {
         let layout = self.layout("balances", columns::BALANCES, columns)?;
-        Ok(self.rows(layout, balances::collect))
+        let mut metadata = self.metadata();
+        if self.query.top.is_none() {
+            metadata.insert("sorted_by".into(), "script_pubkey".into());
+        }
+        Ok(self.rows(layout.with_metadata(metadata), balances::collect))
     }
 
     /// One row for each unspent output, in the order of `txid` and `output_index`.

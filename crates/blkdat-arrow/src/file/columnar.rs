@@ -21,7 +21,7 @@ use parquet::{
     errors::ParquetError,
     file::{
         metadata::KeyValue,
-        properties::{EnabledStatistics, WriterProperties},
+        properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder},
         writer::SerializedFileWriter,
     },
 };
@@ -81,7 +81,21 @@ fn properties(schema: &Schema) -> Result<WriterProperties, ParquetError> {
             _ => properties.set_column_dictionary_enabled(path(), false),
         };
     }
+    if schema.metadata().get("sorted_by").is_some_and(|column| column == "script_pubkey") {
+        properties = for_sorted_scripts(properties);
+    }
     Ok(properties.build())
+}
+
+/// Neighbours share their first bytes, which zstd is slow to find out. And with statistics, a
+/// search for one script reads one row group.
+fn for_sorted_scripts(properties: WriterPropertiesBuilder) -> WriterPropertiesBuilder {
+    properties
+        .set_column_encoding("script_pubkey".into(), Encoding::DELTA_BYTE_ARRAY)
+        .set_column_statistics_enabled("script_pubkey".into(), EnabledStatistics::Chunk)
+        .set_column_encoding("address".into(), Encoding::DELTA_BYTE_ARRAY)
+        .set_column_encoding("first_height".into(), Encoding::DELTA_BINARY_PACKED)
+        .set_column_encoding("last_height".into(), Encoding::DELTA_BINARY_PACKED)
 }
 
 /// Keeps a failure of the sink, such as a full disk, as the operating system reported it.
