@@ -55,6 +55,9 @@ pub fn suite(suite: &Suite, workshop: &mut Workshop, runs: usize) -> Result<Vec<
     jobs.into_iter().map(Job::summarise).collect()
 }
 
+/// The large chains start with so many coinbase-only blocks.
+const EMPTY_BLOCKS: u64 = 550;
+
 struct Sample {
     seconds: f64,
     memory: u64,
@@ -80,24 +83,21 @@ impl Job {
         let chain = workshop.chain(contender.chain)?;
         empty(&scratch.join("kept"))?;
         let out = TempDir::new_in("/dev/shm").or_else(|_| TempDir::new_in(&scratch))?;
+        let expected = expected(&chain)?;
+        let tip = expected["blocks"].as_u64().ok_or("expected.json has no `blocks`")? - 1;
         command.stdin(Stdio::null()).args(contender.args.split(' ').map(|arg| {
             match arg {
                 "{kept}" => scratch.join("kept"),
-                "{out}" => out.path().into(),
                 _ => arg
                     .replace("{chain}", &chain.to_string_lossy())
+                    .replace("{out}", &out.path().to_string_lossy())
+                    .replace("{tip}", &tip.to_string())
+                    .replace("{middle}", &tip.midpoint(EMPTY_BLOCKS).to_string())
                     .replace("{empty}", &scratch.join("empty").to_string_lossy())
                     .into(),
             }
         }));
-        Ok(Self {
-            contender,
-            command,
-            expected: expected(&chain)?,
-            scratch,
-            out,
-            samples: Vec::new(),
-        })
+        Ok(Self { contender, command, expected, scratch, out, samples: Vec::new() })
     }
 
     fn run(&mut self) -> Result<Sample> {

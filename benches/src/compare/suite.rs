@@ -20,6 +20,7 @@ pub struct Contender {
     /// Split at spaces. `{chain}` is the blocks directory, `{empty}` a directory that is emptied
     /// before each run, and `{kept}` one that holds what the warm-up run left in it. `{out}` is
     /// like `{empty}`, but in memory where the system has `/dev/shm`, so that no disk is timed.
+    /// `{tip}` is the last height, and `{middle}` the one after half of the full blocks.
     pub args: &'static str,
     pub chain: Chain,
     /// Called after every run.

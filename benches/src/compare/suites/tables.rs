@@ -1,6 +1,9 @@
 //! `blkdat export` and the table readers, with an empty cache of header scans.
 
-use std::fs::{self, File};
+use std::{
+    fs::{self, File},
+    path::Path,
+};
 
 use arrow_array::{cast::AsArray, types::Int64Type};
 use parquet::arrow::{ProjectionMask, arrow_reader::ParquetRecordBatchReaderBuilder};
@@ -25,16 +28,22 @@ fn has_rows(answer: &Answer) -> Result {
     })
 }
 
-/// As [`has_rows`], and a column of the Parquet files adds up to a figure.
-fn adds_up(answer: &Answer, table: &str, column: &str, figure: &str) -> Result {
+/// The sum of a column over a directory of Parquet files.
+pub fn sum_of(dir: &Path, column: &str) -> Result<i64> {
     let mut sum = 0;
-    for file in fs::read_dir(answer.out.join(table))? {
+    for file in fs::read_dir(dir)? {
         let reader = ParquetRecordBatchReaderBuilder::try_new(File::open(file?.path())?)?;
         let mask = ProjectionMask::columns(reader.parquet_schema(), [column]);
         for batch in reader.with_projection(mask).build()? {
             sum += batch?.column(0).as_primitive::<Int64Type>().iter().flatten().sum::<i64>();
         }
     }
+    Ok(sum)
+}
+
+/// As [`has_rows`], and a column of the Parquet files adds up to a figure.
+fn adds_up(answer: &Answer, table: &str, column: &str, figure: &str) -> Result {
+    let sum = sum_of(&answer.out.join(table), column)?;
     has_rows(answer).and(answer.compare(figure, &sum.into()))
 }
 
@@ -64,7 +73,7 @@ const RUST_BITCOIN: Contender = Contender {
 };
 
 // It leaves out the tip, so its sum is not that of expected.json.
-const ITERATOR: Contender = Contender {
+pub const ITERATOR: Contender = Contender {
     name: "iterator-fees",
     args: "iterator-fees {chain}",
     check: |_| Ok(()),
