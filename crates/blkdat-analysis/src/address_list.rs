@@ -32,7 +32,8 @@ impl AddressList {
     /// Reads every address in a text file, such as a plain list or a spreadsheet's CSV.
     ///
     /// Titles and headers before the first address, other columns, blank lines and lines that start
-    /// with `#` are passed over. Any other line without a valid address is an error that names it.
+    /// with `#` or `Total` are passed over. Any other line without a valid address is an error that
+    /// names it.
     pub fn read(path: impl AsRef<Path>, network: Network) -> Result<Self> {
         let name = path.as_ref().display().to_string();
         let bytes = fs::read(path).map_err(blkdat::Error::io(&name))?;
@@ -84,9 +85,10 @@ fn read_line<'a>(
         }
     }
 
+    let is_total = others.first().is_some_and(|(word, _)| word.eq_ignore_ascii_case("total"));
     let suspect_from = match (known, addresses.len() - known) {
         (_, 1..) => SHORTEST_USUAL_ADDRESS,
-        (0, 0) => SHORTEST_ADDRESS,
+        _ if known == 0 || is_total => SHORTEST_ADDRESS,
         (_, 0) => return others.into_iter().max_by_key(|(word, _)| word.len()).map_or(Ok(()), Err),
     };
     // Txids, scripts and amounts are all hexadecimal digits.

@@ -17,7 +17,7 @@ fn files_as_people_save_them_give_the_same_list() {
     for text in [
         format!("{LEGACY}\n{SEGWIT}"),
         format!("\u{feff}Address\r\n\"{LEGACY}\"\r\n\r\n  '{upper}'\u{a0}\r\n{LEGACY}\r\n"),
-        format!("address\r{LEGACY}\r{SEGWIT}\r"),
+        format!("address\r{LEGACY}\r{SEGWIT}\rTotal,2"),
         format!("Wallets 2024\n;;\nlabel;address;txid\n\"a; b\";{LEGACY};{txid}\n;;\nc;{SEGWIT};"),
         format!("{LEGACY}, bitcoin:{SEGWIT}?amount=1\n# 3J98t1WpEZ73CNmQviecrnyiWrnqRhWNLy\n"),
     ] {
