@@ -131,6 +131,8 @@ impl Pile {
         let bounds = self.bounds(order, self.size.div_ceil(wanted as u64).clamp(2, most))?;
         let ranks: Vec<u64> = bounds.iter().map(|(rank, _)| *rank).collect();
 
+        // A pile that is only a little too large is split in memory, without reserving all of it.
+        let held = self.size.saturating_mul(8).min(held as u64) as usize;
         let scratch = Scratch::new(self.scratch.options(), self.size.saturating_sub(held as u64));
         let mut piles: Vec<_> = Self::several(2 * bounds.len() + 1, held, scratch).collect();
         piles.iter_mut().skip(1).step_by(2).for_each(|pile| pile.has_one_key = true);
