@@ -129,6 +129,21 @@ pub struct AccountArgs {
     table: TableArgs,
 }
 
+#[derive(clap::Args)]
+pub struct RankedArgs {
+    /// Only the N largest amounts, largest first
+    #[arg(long, value_name = "N")]
+    top: Option<u64>,
+    #[command(flatten)]
+    accounts: AccountArgs,
+}
+
+impl RankedArgs {
+    pub fn run(&self, table: Table) -> anyhow::Result<()> {
+        self.accounts.run(table, self.top)
+    }
+}
+
 type Table = fn(&Accounts, Option<&[String]>) -> blkdat_analysis::Result<AnalysisReader>;
 
 impl AccountArgs {

@@ -1,16 +1,7 @@
 use blkdat_analysis::Accounts;
 
-use crate::account_args::AccountArgs;
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// Only the largest balances, largest first
-    #[arg(long, value_name = "N")]
-    top: Option<u64>,
-    #[command(flatten)]
-    accounts: AccountArgs,
-}
+pub use crate::account_args::RankedArgs as Args;
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    args.accounts.run(Accounts::balances, args.top)
+    args.run(Accounts::balances)
 }
