@@ -66,8 +66,8 @@ fn the_flags_choose_rows_and_columns() {
     let only =
         format!("balances --min-balance {largest} --max-balance {largest} --columns balance");
     assert_eq!(desk.lines(&only), ["balance", &largest]);
-    let cutoffs = "utxos --top 1 --at-height 9,5 --at-date 2020-09-13 --columns cutoff_date";
-    assert_eq!(desk.lines(cutoffs).len(), 4);
+    let cutoffs = "utxos --top 1 --at-height 9,5 --at-date 2024-02-01 --columns cutoff_date";
+    assert_eq!(desk.lines(cutoffs), ["cutoff_date", "", "", "2024-02-01"]);
     assert!(desk.lines("balances --columns script_type").contains(&"pubkey".into()));
     assert!(
         !desk.lines("balances --columns script_type --merge-pubkeys").contains(&"pubkey".into())
