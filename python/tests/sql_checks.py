@@ -5,10 +5,9 @@ import subprocess
 import duckdb
 
 
-def command(tmp_path, name, *args):
+def command(tmp_path, *args):
     """Runs the `blkdat` on the PATH, which keeps its own files in `tmp_path`."""
-    own = ["--temp-dir" if name == "prices" else "--cache-dir", tmp_path / "cache"]
-    subprocess.run(["blkdat", name, *map(str, [*args, *own])], check=True)
+    subprocess.run(["blkdat", *map(str, args), "--cache-dir", tmp_path / "cache"], check=True)
 
 
 def database(node=None):

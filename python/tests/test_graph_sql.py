@@ -42,7 +42,9 @@ def graph(shared_data, tmp_path):
     def run(node, *flags, max_pairs=100):
         source = shared_data(f"nodes/{node}")
         db = database(source)
-        command(tmp_path, "graph", source, "--out", tmp_path / "graph", "--max-pairs", max_pairs, *flags)
+        command(
+            tmp_path, "graph", source, "--out", tmp_path / "graph", "--max-pairs", max_pairs, *flags
+        )
         for name in ("vertices", "edges"):
             db.read_parquet(str(tmp_path / "graph" / f"{name}.parquet")).create(name)
         db.execute(MODEL.format(max_pairs=max_pairs))

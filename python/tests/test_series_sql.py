@@ -1,4 +1,4 @@
-"""`blkdat series` and `blkdat prices`, against SQL over Bitcoin Core's answers and the raw files."""
+"""`blkdat series` and `blkdat prices`, against SQL over Bitcoin Core's answers and the files."""
 
 import gzip
 
@@ -62,7 +62,19 @@ def test_a_period_is_partial_if_the_range_cuts_it(node, shared_data, tmp_path):
     source = shared_data(f"nodes/{node}")
     db = database(source)
     out = tmp_path / "series.parquet"
-    command(tmp_path, "series", source, "--by", "hour", "--from-height", 50, "--to-height", 250, "--out", out)
+    command(
+        tmp_path,
+        "series",
+        source,
+        "--by",
+        "hour",
+        "--from-height",
+        50,
+        "--to-height",
+        250,
+        "--out",
+        out,
+    )
     expected = db.sql("""
         select date_trunc('hour', time) as time, bool_or(height not between 50 and 250) as partial
         from blocks group by 1 having bool_or(height between 50 and 250) order by 1

@@ -102,7 +102,11 @@ impl Layout {
             time: moment.or(date)?,
             date: moment.and(date),
             price,
-            volume: find(&VOLUMES),
+            // A volume in the quoted currency would give the wrong weights.
+            volume: VOLUMES.iter().find_map(|known| {
+                (0..names.len())
+                    .find(|&at| names[at] == *known && Currency::in_name(&header[at]).is_none())
+            }),
             currency: find(&["currency"]),
             named_currency: Currency::in_name(&header[price]),
             ..*self

@@ -95,7 +95,7 @@ const NUMBER: Complaints = Complaints {
 
 const TIME: Complaints = Complaints {
     unreadable: "is not a time from 2009 on: write a Unix time in full, or a date such as \
-                 2024-01-31 or 2024-01-31 23:59:00",
+                 2024-01-31 or 2024-01-31 23:59:00, not a spreadsheet's serial number",
     inconsistent: "does not have day and month in the order of the dates above it, \
                    or of the date_order option",
     ambiguous: "can have the day or the month first; \

@@ -35,6 +35,8 @@ fn dollars(prices: &Prices, text: &str) -> Result<Vec<String>, String> {
 fn files_as_people_save_them_give_the_same_series() {
     for text in [
         TRADES,
+        "unix|Volume (USD)|Volume (BTC)|close\n1706788800|9|3|1000.5\n1706788801|9|1|2000.5\n\
+         1707825600|9|0.5|1500\n",
         "\u{feff}1706788800,1000.5,3,\r\n\r\n1706788801,2000.5,1,\r\n  \r\n1707825600,1500,0.5,\r\n,,,",
         "1707825600000\t1500\t0.5\n1706788801000\t2000.5\t1\n1706788800000\t1000.5\t3\n",
         "Trades\n\nAmount ; PRICE ; Time ; Note\nBTC;USD;UTC;\n3;1.000,5;01.02.2024 12:00;a\n\

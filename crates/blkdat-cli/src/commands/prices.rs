@@ -43,6 +43,9 @@ pub struct Args {
     /// Where spill files go (default: the cache directory)
     #[arg(long, value_name = "DIR")]
     temp_dir: Option<String>,
+    /// The cache directory (default: blkdat in the user's)
+    #[arg(long, value_name = "DIR")]
+    cache_dir: Option<String>,
     /// Print the summary as one JSON object
     #[arg(long)]
     json: bool,
@@ -86,6 +89,7 @@ impl Args {
             ("threads", &self.threads),
             ("memory_limit", &self.memory_limit),
             ("temp_dir", &self.temp_dir),
+            ("cache_dir", &self.cache_dir),
         ] {
             value.iter().try_for_each(|value| options.set(name, value))?;
         }

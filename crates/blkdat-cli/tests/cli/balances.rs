@@ -8,18 +8,18 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 /// A directory to run in, which holds the sample chain's blocks or others.
-struct Desk {
-    dir: TempDir,
-    source: std::path::PathBuf,
+pub struct Desk {
+    pub dir: TempDir,
+    pub source: std::path::PathBuf,
 }
 
 impl Desk {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self { dir: tempfile::tempdir().unwrap(), source: testdata() }
     }
 
     /// Gives the exit code and both outputs of a command line that lacks its source.
-    fn run(&self, line: &str) -> (i32, String) {
+    pub fn run(&self, line: &str) -> (i32, String) {
         let mut command = Command::new(env!("CARGO_BIN_EXE_blkdat"));
         command.current_dir(&self.dir).args(line.split(' ')).arg(&self.source);
         let output = command.args(["--cache-dir", "cache"]).output().unwrap();
@@ -28,7 +28,7 @@ impl Desk {
     }
 
     /// The lines of the CSV file that a command writes.
-    fn lines(&self, line: &str) -> Vec<String> {
+    pub fn lines(&self, line: &str) -> Vec<String> {
         let (code, text) = self.run(&format!("{line} --out table.csv"));
         assert_eq!(code, 0, "{text}");
         let table = fs::read_to_string(self.dir.path().join("table.csv")).unwrap();
@@ -36,7 +36,7 @@ impl Desk {
     }
 }
 
-fn truth() -> Value {
+pub fn truth() -> Value {
     serde_json::from_slice(&fs::read(testdata().join("expected.json")).unwrap()).unwrap()
 }
 

@@ -1,5 +1,6 @@
 //! Runs the built command.
 
+mod analyses;
 mod balances;
 mod count;
 mod export;
