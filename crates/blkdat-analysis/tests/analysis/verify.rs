@@ -93,8 +93,10 @@ fn a_lost_block_is_a_fault_and_the_rest_is_still_checked() {
         record.overwrite(0, &vec![0x55; record.length as usize]);
         alter(dir, chain.block(20));
     });
-    assert_eq!(faults(&verification), [(Check::Structure, 10), (Check::MerkleRoot, 20)]);
-    assert_eq!(unchecked(&verification, Check::Link), 1);
+    // In a file with junk, opening checks every block, so the altered one is lost too.
+    assert_eq!(faults(&verification), [(Check::Structure, 10), (Check::Structure, 20)]);
+    assert!(verification.faults[1].cause.contains("merkle root"));
+    assert_eq!(unchecked(&verification, Check::Link), 2);
 }
 
 #[test]
@@ -110,7 +112,12 @@ fn only_the_selected_blocks_are_judged() {
 fn a_block_that_builds_on_another_history_breaks_the_link() {
     let (ours, theirs) = (Chain::sample(1, 5), Chain::sample(2, 9));
     let blocks = [ours.blocks(), &theirs.blocks()[6..]].concat();
-    assert_eq!(faults(&stored(Layout::default(), &blocks, |_| {})), [(Check::Link, 6)]);
+    assert_eq!(faults(&stored(Layout::default(), &blocks[..7], |_| {})), [(Check::Link, 6)]);
+
+    // A longer branch shows that the block below it is stale, which leaves a hole.
+    let verification = stored(Layout::default(), &blocks, |_| {});
+    assert_eq!(verification.coverage.ranges.to_string(), "heights 0-4, 6-9");
+    assert_eq!(unchecked(&verification, Check::Link), 1);
 }
 
 #[test]
