@@ -6,7 +6,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from blkdat import _native
-from blkdat._table import read
+from blkdat._table import warn_of_unknown
 
 
 def scan(table: _native.Table) -> pl.LazyFrame:
@@ -15,7 +15,7 @@ def scan(table: _native.Table) -> pl.LazyFrame:
     ) -> Iterator[pl.DataFrame]:
         # The limit counts rows before the predicate, so with one no block may be skipped.
         narrowed = _narrow(table, columns, predicate, skip_blocks=limit is None)
-        for frame in _limited(map(pl.DataFrame, read(narrowed, progress=False)), limit):
+        for frame in _limited(_frames(narrowed), limit):
             kept = frame if predicate is None else frame.filter(predicate)
             yield kept if columns is None else kept.select(columns)
 
@@ -47,6 +47,19 @@ def _conjuncts(predicate: pl.Expr) -> list[pl.Expr]:
             return _conjuncts(left) + _conjuncts(right)
         case _:
             return [predicate] if predicate.meta.root_names() else []
+
+
+def _frames(table: _native.Table) -> Iterator[pl.DataFrame]:
+    """Polars sees Ctrl-C only between frames, so it gets empty ones while it waits."""
+    batches, empty = table.read(None), pl.DataFrame(schema=pl.Schema(table))
+    while True:
+        if not batches.is_ready():
+            yield empty
+        elif batch := next(batches, None):
+            yield pl.DataFrame(batch)
+        else:
+            break
+    warn_of_unknown(table.unknown_spent_outputs)
 
 
 def _limited(frames: Iterator[pl.DataFrame], limit: int | None) -> Iterator[pl.DataFrame]:

@@ -70,14 +70,16 @@ class Table:
         _require("pyarrow", "pyarrow")
         import pyarrow
 
-        return map(pyarrow.record_batch, read(self._native, progress=False))
+        return map(pyarrow.record_batch, self._read(progress=False))
 
     def to_arrow(self) -> "pyarrow.Table":
         """All rows as a pyarrow table, without copying."""
         schema = self.schema
         import pyarrow
 
-        return pyarrow.Table.from_batches(map(pyarrow.record_batch, self._read()), schema)
+        return pyarrow.Table.from_batches(
+            map(pyarrow.record_batch, self._read(self._progress)), schema
+        )
 
     def to_polars(self) -> "polars.DataFrame":
         """All rows as a Polars frame. This does not need pyarrow."""
@@ -85,7 +87,9 @@ class Table:
         import polars
 
         empty = polars.DataFrame(schema=polars.Schema(self._native))
-        return polars.concat([empty, *map(polars.DataFrame, self._read())], rechunk=False)
+        return polars.concat(
+            [empty, *map(polars.DataFrame, self._read(self._progress))], rechunk=False
+        )
 
     def to_pandas(self) -> "pandas.DataFrame":
         """All rows as a pandas frame. Integers are nullable ones, so no amount becomes a float."""
@@ -100,7 +104,7 @@ class Table:
             pyarrow.bool_(): pandas.BooleanDtype(),
         }
         # Batch by batch, because one conversion of everything could not be interrupted.
-        batches = map(pyarrow.record_batch, self._read())
+        batches = map(pyarrow.record_batch, self._read(self._progress))
         frames = [batch.to_pandas(types_mapper=exact.get) for batch in batches]
         frames = frames or [schema.empty_table().to_pandas(types_mapper=exact.get)]
         return pandas.concat(frames, ignore_index=True)
@@ -151,14 +155,10 @@ class Table:
         lines = [f"  {name:{width}}  {kind}" for name, kind in self._native.columns]
         return "\n".join([f"Table {self._native.name} of {self._origin!r}", *lines])
 
-    def _read(self) -> Iterator[_native.Batch]:
-        return read(self._native, self._progress)
-
-
-def read(table: _native.Table, progress: Progress) -> Iterator[_native.Batch]:
-    with watching(progress) as watcher:
-        yield from table.read(watcher)
-    warn_of_unknown(table.unknown_spent_outputs)
+    def _read(self, progress: Progress) -> Iterator[_native.Batch]:
+        with watching(progress) as watcher:
+            yield from self._native.read(watcher)
+        warn_of_unknown(self.unknown_spent_outputs)
 
 
 def warn_of_unknown(count: int | None) -> None:

@@ -23,6 +23,7 @@ JOBS = {
     "to_arrow": lambda chain, _: chain.table("outputs").to_arrow(),
     "to_polars": lambda chain, _: chain.table("inputs").to_polars(),
     "to_pandas": lambda chain, _: chain.table("outputs").to_pandas(),
+    "scan_polars": lambda chain, _: chain.table("outputs").scan_polars().collect(),
     "pyarrow": lambda chain, _: pa.table(chain.table("outputs")),
     "write": lambda chain, out: chain.table("outputs").write(out / "outputs.csv"),
     "export": lambda chain, out: chain.export(out / "export"),

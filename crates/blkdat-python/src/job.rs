@@ -47,6 +47,8 @@ pub struct Job<T> {
     /// The lock is never contended; Python objects must be `Sync`.
     receiver: Mutex<Receiver<Message<T>>>,
     progress: Progress,
+    /// An item that has arrived, and was not yet given.
+    ready: Option<T>,
     outcome: Option<Result<()>>,
     watcher: Watcher,
     reported: Instant,
@@ -68,20 +70,34 @@ impl<T: Send + 'static> Job<T> {
         let thread = thread::Builder::new().name("blkdat-job".into());
         thread.spawn(run).map_err(blkdat::Error::io("starting a thread"))?;
         let receiver = Mutex::new(receiver);
-        Ok(Self { receiver, progress, outcome: None, watcher, reported: Instant::now() })
+        Ok(Self {
+            receiver,
+            progress,
+            ready: None,
+            outcome: None,
+            watcher,
+            reported: Instant::now(),
+        })
+    }
+
+    /// Waits for a tick at most, and says whether an item or the outcome is there.
+    pub fn is_ready(&mut self) -> bool {
+        if self.ready.is_none() && self.outcome.is_none() {
+            match self.receiver().recv_timeout(TICK) {
+                Ok(Ok(Some(item))) => self.ready = Some(item),
+                Ok(last) => self.outcome = Some(last.map(drop)),
+                Err(RecvTimeoutError::Timeout) => return false,
+                Err(RecvTimeoutError::Disconnected) => {
+                    self.outcome = Some(Err(Failure::from_panic(&"a job vanished")));
+                }
+            }
+        }
+        true
     }
 
     /// The next item, or `None` if a tick passes first. The end and a failure are given for ever.
     pub fn poll(&mut self) -> Option<Message<T>> {
-        if self.outcome.is_none() {
-            self.outcome = Some(match self.receiver().recv_timeout(TICK) {
-                Ok(Ok(Some(item))) => return Some(Ok(Some(item))),
-                Ok(last) => last.map(drop),
-                Err(RecvTimeoutError::Timeout) => return None,
-                Err(RecvTimeoutError::Disconnected) => Err(Failure::from_panic(&"a job vanished")),
-            });
-        }
-        self.outcome.clone().map(|outcome| outcome.map(|()| None))
+        self.is_ready().then(|| self.outcome.clone().unwrap_or(Ok(())).map(|()| self.ready.take()))
     }
 
     /// Waits for the next item. After an interruption it can be called again.

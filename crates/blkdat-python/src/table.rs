@@ -156,4 +156,9 @@ impl Batches {
     fn __next__(&mut self, py: Python<'_>) -> PyResult<Option<Batch>> {
         Ok(self.0.next(py)?.map(Batch))
     }
+
+    /// Waits a moment at most, and says whether `__next__` would now return without waiting.
+    fn is_ready(&mut self, py: Python<'_>) -> bool {
+        py.detach(|| self.0.is_ready())
+    }
 }
