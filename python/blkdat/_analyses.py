@@ -176,7 +176,8 @@ def prices(
         progress: As for `open`.
         **options: `threads`, `memory_limit`, `temp_dir`, and `lenient` to skip unreadable rows.
     """
-    named = [_absolute(file) for file in paths(files)]
+    # A URL stays as it is, to be refused as one.
+    named = [str(file) if "://" in str(file) else _absolute(file) for file in paths(files)]
     if not named:
         raise UsageError("no price file is named")
     make = partial(_native.prices, named, by, currency, decimal, date_order, settings(options))

@@ -9,6 +9,36 @@ const WELL_KNOWN: [&str; 36] = [
     "RUR", "SEK", "SGD", "THB", "TRY", "UAH", "USD", "USDC", "USDT", "ZAR",
 ];
 
+/// ISO 4217 since 2009, without the codes of funds.
+const ISO_CODES: &str = "\
+    AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL BSD BTN BWP \
+    BYN BYR BZD CAD CDF CHF CLP CNY COP CRC CUC CUP CVE CZK DJF DKK DOP DZD EEK EGP ERN ETB EUR \
+    FJD FKP GBP GEL GHS GIP GMD GNF GTQ GYD HKD HNL HRK HTG HUF IDR ILS INR IQD IRR ISK JMD JOD \
+    JPY KES KGS KHR KMF KPW KRW KWD KYD KZT LAK LBP LKR LRD LSL LTL LVL LYD MAD MDL MGA MKD MMK \
+    MNT MOP MRO MRU MUR MVR MWK MXN MYR MZN NAD NGN NIO NOK NPR NZD OMR PAB PEN PGK PHP PKR PLN \
+    PYG QAR RON RSD RUB RWF SAR SBD SCR SDG SEK SGD SHP SLE SLL SOS SRD SSP STD STN SVC SYP SZL \
+    THB TJS TMT TND TOP TRY TTD TWD TZS UAH UGX USD UYU UZS VED VEF VES VND VUV WST XAF XAG XAU \
+    XCD XCG XDR XOF XPD XPF XPT YER ZAR ZMK ZMW ZWG ZWL";
+
+/// Codes that are far more often words.
+const WORDS: [&str; 2] = ["ALL", "TOP"];
+
+/// Each sign, and the currencies that are written with it.
+const SIGNS: [(char, &str); 4] = [
+    ('€', "EUR"),
+    ('£', "EGP FKP GBP GIP LBP SDG SHP SSP SYP"),
+    ('¥', "CNH CNY JPY"),
+    (
+        '$',
+        "USD ARS AUD BBD BMD BND BRL BSD BZD CAD CLP COP CUC CUP CVE DAI DOP FJD GYD HKD JMD KYD \
+         LRD MOP MXN NAD NIO NZD SBD SGD SRD TOP TTD TWD UYU WST XCD ZWL",
+    ),
+];
+
+pub(super) fn is_sign(c: char) -> bool {
+    SIGNS.iter().any(|&(sign, _)| sign == c)
+}
+
 /// Three to five capital letters, padded with zeros.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Currency(pub [u8; 5]);
@@ -24,11 +54,37 @@ impl Currency {
             .then_some(Self(code))
     }
 
-    /// The one currency in a name such as `bitstampUSD.csv`, `btc-eur.csv` or `Price (USD)`.
+    /// The one currency in a file's name, such as `bitstampUSD.csv` or `btc-eur.csv`.
     pub fn in_name(name: &str) -> Option<Self> {
-        let mut found = name.split(|c: char| !c.is_ascii_alphabetic()).filter_map(Self::in_word);
+        Self::only(name, Self::in_word)
+    }
+
+    /// The one currency in a column's name, such as `Price (VND)`, `close_usd` or `Price (€)`.
+    pub fn in_header(name: &str) -> Option<Self> {
+        let in_word = |word: &str| {
+            let upper = word.to_ascii_uppercase();
+            let is_code = word == upper || !WORDS.contains(&upper.as_str());
+            Self::in_word(word).or_else(|| Self::listed(&upper).filter(|_| is_code))
+        };
+        Self::only(&name.replace('€', " EUR "), in_word)
+    }
+
+    /// Whether `text` has a sign that this currency is not written with.
+    pub fn is_contradicted_by(&self, text: &str) -> bool {
+        // USDT and the like take the sign of the currency that they track.
+        let fits = |codes: &str| codes.split(' ').any(|code| self.as_str().contains(code));
+        SIGNS.iter().any(|&(sign, codes)| text.contains(sign) && !fits(codes))
+    }
+
+    fn only(name: &str, in_word: impl Fn(&str) -> Option<Self>) -> Option<Self> {
+        let mut found = name.split(|c: char| !c.is_ascii_alphabetic()).filter_map(in_word);
         let first = found.next()?;
         found.all(|other| other == first).then_some(first)
+    }
+
+    fn listed(code: &str) -> Option<Self> {
+        let mut codes = ISO_CODES.split(' ').chain(WELL_KNOWN);
+        codes.find(|&listed| listed == code).and_then(Self::parse)
     }
 
     fn in_word(word: &str) -> Option<Self> {
@@ -39,8 +95,7 @@ impl Currency {
         }
         // bitcoincharts puts the code after the exchange's name.
         let code = word.trim_start_matches(|c: char| c.is_ascii_lowercase());
-        let is_code = code.len() == 3 && upper.ends_with(code) && !["BTC", "XBT"].contains(&code);
-        (is_code && code != word).then(|| Self::parse(code))?
+        Self::listed(code).filter(|_| code != word && !WORDS.contains(&code))
     }
 
     pub fn as_str(&self) -> &str {
@@ -68,6 +123,9 @@ mod tests {
             ("Price (EUR)", Some("EUR")),
             ("usd-and-eur.csv", None),
             ("pricesBTC.csv", None),
+            ("pricesNEW.csv", None),
+            ("pricesALL.csv", None),
+            ("pricesOLD-usd.csv", Some("USD")),
             ("trades.CSV", None),
         ] {
             assert_eq!(Currency::in_name(name), expected.and_then(Currency::parse), "{name}");

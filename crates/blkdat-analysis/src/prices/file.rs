@@ -7,7 +7,7 @@ use csv::StringRecord;
 use super::{
     PriceFile, Prices,
     candle::Candle,
-    currency::Currency,
+    currency::{Currency, is_sign},
     input::open,
     layout::{self, Layout},
     values::{Notation, Unread, clock},
@@ -25,7 +25,10 @@ const LONGEST_ROW: u64 = 1 << 20;
 
 const SKIP: &str = "correct the row, or set the lenient option (--lenient) to skip it";
 
+const MONEY_VOLUME: &str = "is money, not coins; name its column like Volume (USD) to leave it out";
+
 /// A value that was not read.
+#[derive(Clone)]
 struct Problem {
     column: &'static str,
     value: String,
@@ -42,14 +45,11 @@ pub(super) fn read(
     let unreadable = |error| progress.check().err().unwrap_or(blkdat::Error::io(&name)(error));
     let (mut input, mut head) = (open(path, progress).map_err(unreadable)?, Vec::new());
     input.by_ref().take(HEAD_SIZE).read_to_end(&mut head).map_err(unreadable)?;
-    let layout = Layout::find(&head).map_err(|cause| bad(&name, cause))?;
+    let mut layout = Layout::find(&head).map_err(|cause| bad(&name, cause))?;
 
     let named = || Currency::in_name(&path.file_name()?.to_string_lossy());
-    let currency = layout.named_currency.or(job.chosen_currency()?).or_else(named);
-    if currency.is_none() && layout.currency.is_none() {
-        let fix = "set the currency option (--currency), or name it like bitstampUSD.csv";
-        return Err(bad(&name, format!("neither a column nor its name gives its currency; {fix}")));
-    }
+    let currency = job.chosen_currency()?.or_else(named);
+    layout.choose_prices(currency).map_err(|cause| bad(&name, cause))?;
 
     let mut reader = layout::reader(head.chain(input).take(LONGEST_ROW), layout.separator);
     let mut rows = Rows {
@@ -59,6 +59,7 @@ pub(super) fn read(
         notation: job.notation,
         lenient: job.options.lenient,
         waiting: VecDeque::new(),
+        parsed: Vec::new(),
         sink,
     };
     let mut record = StringRecord::new();
@@ -97,6 +98,10 @@ fn bad(path: &str, cause: String) -> Error {
     blkdat::Error::BadSource { path: path.into(), cause }.into()
 }
 
+fn has_sign(number: &str) -> bool {
+    number.starts_with(is_sign) || number.ends_with(is_sign)
+}
+
 struct Rows<S> {
     summary: PriceFile,
     layout: Layout,
@@ -106,6 +111,8 @@ struct Rows<S> {
     lenient: bool,
     /// An ambiguous row, and those after it, each with its line.
     waiting: VecDeque<(StringRecord, u64)>,
+    /// What the last row gave, for each currency.
+    parsed: Vec<(Currency, Candle)>,
     sink: S,
 }
 
@@ -135,9 +142,11 @@ impl<S: FnMut(Currency, Candle) -> blkdat::Result<()>> Rows<S> {
     /// Returns false if the row has to wait.
     fn take(&mut self, record: &StringRecord, line: u64, may_wait: bool) -> Result<bool> {
         let Problem { column, value, why } = match self.parse(record) {
-            Ok((currency, candle)) => {
-                self.summary.rows += 1;
-                (self.sink)(currency, candle)?;
+            Ok(()) => {
+                self.summary.rows += self.parsed.len() as u64;
+                for &(currency, candle) in &self.parsed {
+                    (self.sink)(currency, candle)?;
+                }
                 return Ok(true);
             }
             Err(problem) => problem,
@@ -147,6 +156,7 @@ impl<S: FnMut(Currency, Candle) -> blkdat::Result<()>> Rows<S> {
         let why = match why {
             Unread::Ambiguous(_) if may_wait => return Ok(false),
             Unread::Ambiguous(why) => why.into(),
+            Unread::OtherSign(currency) => layout::other_sign(currency),
             Unread::Invalid(why) if has_digit && !self.lenient => format!("{why}; {SKIP}"),
             Unread::Invalid(_) => {
                 self.summary.skipped_rows += u64::from(layout::width(record) > 0);
@@ -156,15 +166,15 @@ impl<S: FnMut(Currency, Candle) -> blkdat::Result<()>> Rows<S> {
         Err(bad(&self.summary.path, format!("line {line}: the {column} {value:?} {why}")))
     }
 
-    fn parse(&mut self, record: &StringRecord) -> Result<(Currency, Candle), Problem> {
-        let Self { layout, notation, .. } = self;
+    fn parse(&mut self, record: &StringRecord) -> Result<(), Problem> {
+        let Self { layout, notation, parsed, currency: usual, .. } = self;
         let cell = |index| record.get(index).unwrap_or_default().trim();
         let problem = |column, value: &str, why| Problem {
             column,
             value: value.chars().take(60).collect(),
             why,
         };
-        let mut number = |column, index| {
+        let number = |notation: &mut Notation, column, index| {
             notation.number(cell(index)).map_err(|why| problem(column, cell(index), why))
         };
         if record.len() > layout.width && layout::width(record) > layout.width {
@@ -173,8 +183,11 @@ impl<S: FnMut(Currency, Candle) -> blkdat::Result<()>> Rows<S> {
         }
 
         // All are read before one fails, since each can settle the notation.
-        let price = number("price", layout.price);
-        let volume = layout.volume.map(|index| number("volume", index)).transpose();
+        let first_price = number(notation, "price", layout.prices[0].index);
+        for column in &layout.prices[1..] {
+            notation.number(cell(column.index)).ok();
+        }
+        let volume = layout.volume.map(|index| number(notation, "volume", index)).transpose();
         let mut time = |text: &str| notation.time(text).map_err(|why| problem("time", text, why));
         let time = match (layout.date, cell(layout.time)) {
             (Some(date), text) if text.contains(':') && clock(text).is_some() => {
@@ -182,11 +195,39 @@ impl<S: FnMut(Currency, Candle) -> blkdat::Result<()>> Rows<S> {
             }
             (_, text) => time(text),
         };
-        let candle = Candle::new(time?, price?, volume?);
+        let time = time?;
 
+        let has_several = layout.prices.len() > 1;
+        // One currency's history can be shorter than another's.
+        let allows_gaps = has_several && layout.prices.iter().any(|it| !cell(it.index).is_empty());
         let named = layout.currency.map(cell).unwrap_or_default();
-        let currency = if named.is_empty() { self.currency } else { Currency::parse(named) };
-        let unknown = || problem("currency", named, Unread::Invalid(Currency::FORM));
-        Ok((currency.ok_or_else(unknown)?, candle))
+        let mut first_price = Some(first_price);
+        parsed.clear();
+        for column in &layout.prices {
+            let text = cell(column.index);
+            let price =
+                first_price.take().unwrap_or_else(|| number(notation, "price", column.index));
+            if allows_gaps && text.is_empty() {
+                continue;
+            }
+            let candle = Candle::new(time, price?, volume.clone()?);
+            let currency = match column.currency {
+                Some(own) if has_several => Some(own),
+                own if named.is_empty() => own.or(*usual),
+                _ => Currency::parse(named),
+            };
+            let currency = currency
+                .ok_or_else(|| problem("currency", named, Unread::Invalid(Currency::FORM)))?;
+            if has_sign(text) && currency.is_contradicted_by(text) {
+                return Err(problem("price", text, Unread::OtherSign(currency)));
+            }
+            if parsed.iter().all(|&(other, _)| other != currency) {
+                parsed.push((currency, candle));
+            }
+        }
+        match layout.volume.map(cell).filter(|text| has_sign(text)) {
+            Some(text) => Err(problem("volume", text, Unread::Invalid(MONEY_VOLUME))),
+            None => Ok(()),
+        }
     }
 }

@@ -6,18 +6,12 @@ use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::{
     currency::Currency,
+    header::{DATES, Header, MOMENTS, PriceColumn, is_topic},
     values::{Notation, Unread},
 };
 
 /// A comma comes last, since it also stands inside numbers.
 const SEPARATORS: [u8; 4] = [b'\t', b';', b'|', b','];
-
-// Of several names in one header, the earlier counts.
-const MOMENTS: [&str; 7] =
-    ["timestamp", "unixtimestamp", "unixtime", "unix", "datetime", "snappedat", "time"];
-const DATES: [&str; 2] = ["date", "day"];
-const PRICES: [&str; 6] = ["price", "close", "closingprice", "closeprice", "last", "rate"];
-const VOLUMES: [&str; 6] = ["volume", "volumebtc", "amount", "quantity", "qty", "size"];
 
 const EXPECTED: &str = "a header must name a time (timestamp, time or date) and a price (price or \
                         close), and rows without one must be time,price,volume or time,price";
@@ -33,11 +27,9 @@ pub(super) struct Layout {
     pub time: usize,
     /// Beside a time, which may then be only a time of day.
     pub date: Option<usize>,
-    pub price: usize,
+    pub prices: Vec<PriceColumn>,
     pub volume: Option<usize>,
     pub currency: Option<usize>,
-    /// From the name of the price column.
-    pub named_currency: Option<Currency>,
 }
 
 pub(super) fn reader<R: Read>(input: R, separator: u8) -> Reader<R> {
@@ -62,10 +54,44 @@ impl Layout {
         layout
     }
 
+    /// Keeps one column of prices for each currency. `usual` is that of a column that names none.
+    pub fn choose_prices(&mut self, usual: Option<Currency>) -> Result<(), String> {
+        let is_by_row = self.currency.is_some();
+        let currency_of = |column: &PriceColumn| column.currency.or(usual.filter(|_| !is_by_row));
+        let mut chosen = Vec::<PriceColumn>::new();
+        for column in self.prices.drain(..) {
+            let (name, currency) = (&column.name, currency_of(&column));
+            if currency.is_none() && !is_by_row {
+                return Err("neither a column nor its name gives its currency; set the currency \
+                            option (--currency), or name it like bitstampUSD.csv"
+                    .into());
+            }
+            if let Some(currency) = currency.filter(|currency| currency.is_contradicted_by(name)) {
+                return Err(format!("the column {name:?} {}", other_sign(currency)));
+            }
+            match chosen.iter().find(|other| currency_of(other) == currency) {
+                Some(other) if other.rank == column.rank => {
+                    return Err(format!(
+                        "the columns {:?} and {name:?} are not known to differ in currency; \
+                         name them like Price (USD) and Price (EUR), or rename one",
+                        other.name
+                    ));
+                }
+                Some(_) => {}
+                None => chosen.push(column),
+            }
+        }
+        self.prices = chosen;
+        Ok(())
+    }
+
     fn find_with(head: &[u8], separator: u8) -> Option<(usize, Result<Self, String>)> {
         let mut above = StringRecord::new();
         for (index, record) in reader(head, separator).into_byte_records().enumerate() {
-            let record = StringRecord::from_byte_record_lossy(record.ok()?);
+            let record = record.ok()?;
+            // The reader passes over empty lines, but a record's position is before them.
+            let follows_gap = head.get(record.position()?.byte() as usize) == Some(&b'\n');
+            let record = StringRecord::from_byte_record_lossy(record);
             let headerless = Self {
                 separator,
                 preamble: index,
@@ -73,15 +99,17 @@ impl Layout {
                 width: width(&record),
                 time: 0,
                 date: None,
-                price: 1,
+                prices: vec![PriceColumn { index: 1, ..PriceColumn::default() }],
                 volume: None,
                 currency: None,
-                named_currency: None,
             };
             if let Some(layout) = headerless.named_by(&record) {
                 return Some((index, Ok(layout)));
             }
             if looks_like_data(&record) {
+                if is_title(&above, &record, follows_gap) {
+                    above.clear();
+                }
                 return Some((index, headerless.by_position(&record, &above)));
             }
             above = record;
@@ -89,26 +117,18 @@ impl Layout {
         None
     }
 
-    fn named_by(&self, header: &StringRecord) -> Option<Self> {
-        let names: Vec<_> = header.iter().map(plain_name).collect();
-        let find = |known: &[&str]| {
-            known.iter().find_map(|known| names.iter().position(|name| name == known))
-        };
-        let (moment, date, price) = (find(&MOMENTS), find(&DATES), find(&PRICES)?);
+    fn named_by(&self, record: &StringRecord) -> Option<Self> {
+        let header = Header::new(record);
+        let (moment, date) = (header.find(MOMENTS), header.find(DATES));
         Some(Self {
             preamble: self.preamble + 1,
             has_header: true,
-            width: header.len(),
+            width: record.len(),
             time: moment.or(date)?,
             date: moment.and(date),
-            price,
-            // A volume in the quoted currency would give the wrong weights.
-            volume: VOLUMES.iter().find_map(|known| {
-                (0..names.len())
-                    .find(|&at| names[at] == *known && Currency::in_name(&header[at]).is_none())
-            }),
-            currency: find(&["currency"]),
-            named_currency: Currency::in_name(&header[price]),
+            prices: Some(header.prices()).filter(|prices| !prices.is_empty())?,
+            volume: header.volume(),
+            currency: header.find(&["currency"]),
             ..*self
         })
     }
@@ -122,6 +142,14 @@ impl Layout {
         if self.width > 3 {
             return Err(format!("the rows have {} columns and no header: {EXPECTED}", self.width));
         }
+        if self.width == 3 && is_bare_date(first[0].trim()) {
+            return Err(format!(
+                "the row of {:?} has three fields and no header, so the third can be a volume or \
+                 the rest of a price with a comma; add the header date,price,volume, or put such \
+                 prices in quotes",
+                first[0].trim()
+            ));
+        }
         // Empty cells in the first row are reported when it is read.
         let has_volume =
             self.width == 3 || (first.len() == 3 && first[0].trim().parse::<u64>().is_ok());
@@ -129,15 +157,30 @@ impl Layout {
     }
 }
 
-/// In lower case, without punctuation, a currency, or a unit in brackets.
-fn plain_name(name: &str) -> String {
-    let name = name.split(['(', '[']).next().unwrap_or_default();
-    let words = name.split(|c: char| !c.is_alphanumeric());
-    let is_price = name.to_lowercase().contains("price") || name.to_lowercase().contains("close");
-    words
-        .filter(|word| !is_price || Currency::in_name(word).is_none())
-        .collect::<String>()
-        .to_lowercase()
+/// The rest of a sentence that starts with a price, or its column.
+pub(super) fn other_sign(currency: Currency) -> String {
+    format!(
+        "has the sign of another currency than {currency}; set the currency option (--currency), \
+         or correct the header or the currency column if there is one"
+    )
+}
+
+/// Tells a title with separators in it from a header of unknown names, by its words or by spaces
+/// after its commas that the data do not have.
+fn is_title(row: &StringRecord, data: &StringRecord, is_set_apart: bool) -> bool {
+    let is_spaced = |record: &StringRecord| record.get(1).is_some_and(|it| it.starts_with(' '));
+    let first = row.get(0).unwrap_or_default().trim();
+    let is_prose = is_spaced(row) && !is_spaced(data) && (is_set_apart || first.contains(' '));
+    (is_topic(first) || is_prose) && !Header::new(row).has_known_name()
+}
+
+fn is_time(text: &str) -> bool {
+    !matches!(Notation::default().time(text), Err(Unread::Invalid(_)))
+}
+
+/// A Unix time has ten digits or more.
+fn is_bare_date(text: &str) -> bool {
+    is_time(text) && !text.contains(':') && text.bytes().filter(u8::is_ascii_digit).count() < 10
 }
 
 /// A damaged first row must not pass for a title, so either its time or its numbers will do.
@@ -148,9 +191,9 @@ fn looks_like_data(record: &StringRecord) -> bool {
             !matches!(Notation::default().number(text), Err(Unread::Invalid(_)))
         })
     };
-    let has_time = cell(0)
-        .is_some_and(|text| !matches!(Notation::default().time(text), Err(Unread::Invalid(_))));
+    let has_time = cell(0).is_some_and(is_time);
     let starts_with_digit =
         cell(0).is_some_and(|text| text.starts_with(|c: char| c.is_ascii_digit()));
-    (has_time && record.len() > 1) || (is_number(1) && (is_number(2) || starts_with_digit))
+    let has_numbers = is_number(1) && (is_number(2) || starts_with_digit);
+    (has_time && record.len() > 1) || (has_numbers && !cell(0).is_some_and(is_topic))
 }

@@ -4,12 +4,13 @@ mod candle;
 mod columns;
 mod currency;
 mod file;
+mod header;
 mod input;
 mod layout;
 mod values;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     mem,
     path::{Path, PathBuf},
 };
@@ -106,10 +107,10 @@ impl Prices {
     }
 
     /// Reads local files, several at a time, whose rows may come in any order. A name that ends in
-    /// `.gz` is decompressed.
+    /// `.gz` is decompressed. A file that is named twice is read once.
     pub fn read(&self, files: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<PriceSeries> {
         self.chosen_currency()?;
-        let paths: Vec<PathBuf> = files.into_iter().map(|path| path.as_ref().into()).collect();
+        let paths = distinct_local_paths(files)?;
         let sizes = paths.iter().filter_map(|path| Some(path.metadata().ok()?.len()));
         self.options.progress.begin("reading prices", sizes.sum());
 
@@ -165,6 +166,25 @@ impl Prices {
         flush(open)?;
         Ok(summary)
     }
+}
+
+fn distinct_local_paths(
+    files: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> blkdat::Result<Vec<PathBuf>> {
+    let (mut paths, mut seen) = (Vec::new(), HashSet::new());
+    for file in files {
+        let path = file.as_ref();
+        if let Some(url) = path.to_str().filter(|path| blkdat::url_scheme(path).is_some()) {
+            let reason = "prices are read from local paths; download the file first".into();
+            let value = blkdat::quotable(url);
+            return Err(blkdat::Error::InvalidOption { name: "file", value, reason });
+        }
+        // A file that is missing is reported when it is opened.
+        if seen.insert(path.canonicalize().unwrap_or_else(|_| path.into())) {
+            paths.push(path.into());
+        }
+    }
+    Ok(paths)
 }
 
 fn merge(partition: Partition, by: Period, layout: &Layout<PriceRows>) -> Result<Batch> {

@@ -1,8 +1,10 @@
 //! Numbers and times as people write them. What one value leaves open, another in the file settles.
 
-use std::str::FromStr;
+use std::{str::FromStr, time::UNIX_EPOCH};
 
 use chrono::{FixedOffset, NaiveDate, NaiveTime};
+
+use super::currency::{Currency, is_sign};
 
 pub(super) const MICROS: i64 = 1_000_000;
 
@@ -20,6 +22,13 @@ const PLAIN_DATES: [&str; 9] = [
     "%B %d %Y",
     "%Y%m%d",
 ];
+// With a year of two digits.
+const SHORT_PLAIN: &[&str] = &["%d.%m.%y", "%d %B %y", "%d-%B-%y", "%B %d, %y"];
+const SHORT_DAY_FIRST: &[&str] = &["%d/%m/%y", "%d-%m-%y"];
+const SHORT_MONTH_FIRST: &[&str] = &["%m/%d/%y", "%m-%d-%y"];
+const SHORT_YEAR_FIRST: &[&str] = &["%y/%m/%d", "%y-%m-%d"];
+
+const DATE_ORDERS: [DateOrder; 2] = [DateOrder::DayFirst, DateOrder::MonthFirst];
 const CLOCKS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
 /// What separates the whole part of a number from its fraction.
@@ -70,6 +79,8 @@ pub(super) enum Unread {
     /// It has two readings, and the file has not yet shown which.
     Ambiguous(&'static str),
     Invalid(&'static str),
+    /// It has a sign that this currency, which it should be in, does not have.
+    OtherSign(Currency),
 }
 
 /// The conventions of one file, as far as they are known.
@@ -102,6 +113,14 @@ const TIME: Complaints = Complaints {
                 set the date_order option (--date-order) to dmy or mdy",
 };
 
+const SHORT_YEAR: Complaints = Complaints {
+    unreadable: "has a two-digit year, and with the year last is no time from 2009 until today: \
+                 write the year in full, as in 2024-01-31",
+    inconsistent: TIME.inconsistent,
+    ambiguous: "has a two-digit year, and its order is open; write the year in full or, if it is \
+                last, set the date_order option (--date-order) to dmy or mdy",
+};
+
 impl Notation {
     pub fn number(&mut self, text: &str) -> Result<f64, Unread> {
         if self.decimal_mark == Some(DecimalMark::Point)
@@ -131,8 +150,39 @@ impl Notation {
             DateOrder::DayFirst => date_time(text, &["%d/%m/%Y", "%d-%m-%Y"]),
             DateOrder::MonthFirst => date_time(text, &["%m/%d/%Y", "%m-%d-%Y"]),
         };
-        settle(&mut self.date_order, [DateOrder::DayFirst, DateOrder::MonthFirst], read, &TIME)
+        match settle(&mut self.date_order, DATE_ORDERS, read, &TIME) {
+            Err(Unread::Invalid(_)) if has_short_year(text) => self.time_with_short_year(text),
+            time => time,
+        }
     }
+
+    /// No price is from the future, which rules out most readings with the year first.
+    fn time_with_short_year(&mut self, text: &str) -> Result<i64, Unread> {
+        let tomorrow = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64 + 86_400;
+        let past = |dates| date_time(text, dates).filter(|time| time / MICROS <= tomorrow);
+        if let Some(time) = past(SHORT_PLAIN) {
+            return Ok(time);
+        }
+        let read = |order| match order {
+            DateOrder::DayFirst => past(SHORT_DAY_FIRST),
+            DateOrder::MonthFirst => past(SHORT_MONTH_FIRST),
+        };
+        if self.date_order.is_none()
+            && past(SHORT_YEAR_FIRST).is_some()
+            && DATE_ORDERS.into_iter().any(|order| read(order).is_some())
+        {
+            return Err(Unread::Ambiguous(SHORT_YEAR.ambiguous));
+        }
+        settle(&mut self.date_order, DATE_ORDERS, read, &SHORT_YEAR)
+    }
+}
+
+fn has_short_year(text: &str) -> bool {
+    let formats = [SHORT_PLAIN, SHORT_DAY_FIRST, SHORT_MONTH_FIRST, SHORT_YEAR_FIRST];
+    formats.into_iter().flatten().any(|format| {
+        NaiveDate::parse_and_remainder(text, format)
+            .is_ok_and(|(_, rest)| !rest.starts_with(|c: char| c.is_ascii_digit()))
+    })
 }
 
 /// Reads a value by the `known` convention, which becomes known if only one of the two fits.
@@ -163,7 +213,7 @@ fn plain_number(text: &str) -> Option<f64> {
 
 fn number(text: &str, mark: DecimalMark) -> Option<f64> {
     let (decimal, thousands) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
-    let text = text.trim_matches(|c: char| c.is_whitespace() || "$€£¥".contains(c));
+    let text = text.trim_matches(|c: char| c.is_whitespace() || is_sign(c));
     let (whole, fraction) = text.split_once(decimal).unwrap_or((text, ""));
     let is_separator = |c: char| c == thousands || c.is_whitespace() || c == '\'' || c == '’';
     let mut plain = String::with_capacity(text.len());
@@ -268,12 +318,13 @@ mod tests {
             "1/31/2024 2:00 PM",
             "Jan 31, 2024 14:00",
             "31 January 2024 14:00",
+            "1/31/24 14:00",
+            "31.01.24 14:00",
+            "31-Jan-24 14:00",
         ] {
             assert_eq!(Notation::default().time(text), Ok(1_706_709_600 * MICROS), "{text}");
         }
-        for text in
-            ["45322", "1.70671E+09", "31/01/24", "2024-02-30", "2024-01-31 14:00 CET", "Total"]
-        {
+        for text in ["45322", "1.70671E+09", "2024-02-30", "2024-01-31 14:00 CET", "Total"] {
             let read = Notation::default().time(text);
             assert_eq!(read, Err(Unread::Invalid(TIME.unreadable)), "{text}");
         }

@@ -117,6 +117,115 @@ fn the_currency_comes_from_a_column_the_option_or_the_name() {
     );
 }
 
+/// The currency, price and volume of each row.
+fn quotes(prices: &Prices, name: &str, text: &str) -> Result<Vec<String>, String> {
+    let brief = |row: &String| {
+        let cells: Vec<_> = row.split(' ').collect();
+        [cells[1], cells[2], cells[7]].join(" ")
+    };
+    Ok(read(prices, &[(name, text)])?.0.iter().map(brief).collect())
+}
+
+fn assert_refused(text: &str, words: &str) {
+    let message = dollars(&daily(), text).unwrap_err();
+    assert!(message.contains(words), "{text}: {message}");
+}
+
+#[test]
+fn the_column_of_every_currency_is_read() {
+    for names in ["Price (USD),Price (EUR)", "close_usd,PriceEUR", "Price ($),Price (€)"] {
+        let text = format!("Date,{names}\n2024-02-01,10,9\n2024-02-02,11,\n");
+        let found = quotes(&daily(), "aUSD.csv", &text).unwrap();
+        assert_eq!(found, ["EUR 9 null", "USD 10 null", "USD 11 null"], "{names}");
+    }
+    let text = "Date,Price (USD),Close (USD),Price (VND),Price (EUR)\n2024-02-01,10,1,70,9\n";
+    let found = quotes(&daily().currency("EUR".to_owned()), "a.csv", text).unwrap();
+    assert_eq!(found, ["EUR 9 null", "USD 10 null", "VND 70 null"]);
+    let text = "time,price,currency,price (USD)\n2024-02-01,9,EUR,10\n2024-02-02,11,USD,11\n";
+    let found = quotes(&daily(), "a.csv", text).unwrap();
+    assert_eq!(found, ["EUR 9 null", "USD 10 null", "USD 11 null"]);
+    assert_refused("Date,Price (USD),Price (ETH)\n2024-02-01,10,9\n", "\"Price (ETH)\"");
+    assert_refused("Date,Price (USD),Price (EUR)\n2024-02-01,,\n", "the price \"\"");
+}
+
+#[test]
+fn the_volume_is_the_one_in_coins() {
+    for (names, expected) in [
+        ("Volume (USD),Volume (BTC)", "USD 10 2"),
+        ("Volume,Amount (BTC)", "USD 10 2"),
+        ("Volume (Currency),Volume (LTC)", "USD 10 2"),
+        ("Volume ($),Note", "USD 10 null"),
+    ] {
+        let text = format!("Date,Close,{names}\n2024-02-01,10,20,2\n");
+        assert_eq!(quotes(&daily(), "aUSD.csv", &text).unwrap(), [expected], "{names}");
+    }
+    assert_refused("Date,Close,Volume\n2024-02-01,$10,$20\n", "money, not coins");
+}
+
+#[test]
+fn a_bare_date_with_two_more_fields_needs_a_header() {
+    for row in ["2024-01-31,42,580.50", "2024-01-31,42580,5", "20240131,42580,5"] {
+        assert_refused(row, "three fields and no header");
+    }
+    for text in ["date,price,volume\n2024-01-31,42580,5", "2024-01-31 10:00,42580,5"] {
+        assert_eq!(quotes(&daily(), "aUSD.csv", text).unwrap(), ["USD 42580 5"]);
+    }
+}
+
+#[test]
+fn a_sign_must_fit_the_currency() {
+    let text = "Date;Price\n31.01.2024;37.000,50 €\n";
+    for lenient in [false, true] {
+        let message = dollars(&daily().options(Options::new().lenient(lenient)), text).unwrap_err();
+        assert!(message.contains("line 2") && message.contains("another currency than USD"));
+    }
+    assert_refused("Date,Price (£)\n2024-01-31,5\n", "another currency than USD");
+    let euros = daily().currency("EUR".to_owned());
+    assert_eq!(quotes(&euros, "btc-usd.csv", text).unwrap(), ["EUR 37000.5 null"]);
+    assert_eq!(quotes(&daily(), "btc-cad.csv", "2024-01-31,$5").unwrap(), ["CAD 5 null"]);
+}
+
+#[test]
+fn a_title_with_commas_is_passed_over_but_an_unknown_header_is_not() {
+    for title in ["Bitcoin trades, Bitstamp, USD\n", "Kraken, spot, all\n\n", "BTC, 2023, 2024\n"] {
+        let found = read(&daily(), &[("aUSD.csv", &format!("{title}{TRADES}"))]);
+        assert_eq!(found, Ok((DAYS.map(String::from).into(), 1)), "{title}");
+    }
+    let closes = "Bitcoin prices, daily\n\n2024-01-31,42580.5\n";
+    assert_eq!(quotes(&daily(), "aUSD.csv", closes).unwrap(), ["USD 42580.5 null"]);
+    for header in ["zeit,menge,preis\n\n", "zeit, menge, preis\n", "trade time, amount, px\n"] {
+        assert_refused(&format!("{header}{TRADES}"), "not understood");
+    }
+}
+
+#[test]
+fn two_digit_years_are_read_where_their_order_is_clear() {
+    let full = dollars(&daily(), "2024-02-01,5\n2024-02-13,6\n");
+    for text in ["2/1/24,5\n2/13/24,6", "01.02.24,5\n13.02.24,6", "1-Feb-24,5\n13-Feb-24,6"] {
+        assert_eq!(dollars(&daily(), text).unwrap(), *full.as_ref().unwrap(), "{text}");
+    }
+    // The second can also be 24 February 2013.
+    let open = "01/02/24,5\n13/02/24,6\n";
+    assert_refused(open, "two-digit year, and its order is open");
+    assert_eq!(dollars(&daily().date_order(DateOrder::DayFirst), open), full);
+    for row in ["24-01-05,5", "31.01.08,5", "1/31/68,5"] {
+        assert_refused(row, "two-digit year, and with the year last");
+    }
+}
+
+#[test]
+fn a_file_that_is_named_twice_is_read_once() {
+    let files = ["aUSD.csv", "aUSD.csv", "./aUSD.csv"].map(|name| (name, TRADES));
+    assert_eq!(read(&daily(), &files).unwrap().0, DAYS);
+}
+
+#[test]
+fn a_url_is_refused_without_being_quoted() {
+    let error = daily().read(["s3://me:hush@127.0.0.1/aUSD.csv"]).unwrap_err();
+    let message = error.to_string();
+    assert!(error.is_usage() && message.contains("download") && !message.contains("hush"));
+}
+
 #[test]
 fn closes_fill_only_the_periods_without_trades() {
     let files =

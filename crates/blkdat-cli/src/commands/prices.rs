@@ -58,6 +58,7 @@ struct Summary {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
+    args.refuse_a_remote_out()?;
     FileFormat::from_path(&args.out)?;
     args.refuse_to_replace_an_input()?;
     let options = args.options()?;
@@ -94,6 +95,15 @@ impl Args {
             value.iter().try_for_each(|value| options.set(name, value))?;
         }
         Ok(options)
+    }
+
+    fn refuse_a_remote_out(&self) -> blkdat::Result<()> {
+        let out = self.out.to_string_lossy();
+        if blkdat::url_scheme(&out).is_some_and(|scheme| scheme != "file") {
+            let (value, reason) = (blkdat::quotable(&out), "prices go to a local path".into());
+            return Err(blkdat::Error::InvalidOption { name: "out", value, reason });
+        }
+        Ok(())
     }
 
     fn refuse_to_replace_an_input(&self) -> blkdat::Result<()> {

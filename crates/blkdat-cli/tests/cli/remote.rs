@@ -30,8 +30,17 @@ fn a_url_without_a_store_is_refused_and_makes_no_directory() {
         let (code, printed) = run(&home, &[], args);
         assert!(code == 1 && printed.contains(advice) && !printed.contains("hush"), "{printed}");
     }
-    let (code, printed) = run(&home, &[], &["graph", &source(), "--out", &url]);
-    assert!(code == 2 && printed.contains("local path") && !printed.contains("hush"), "{printed}");
+    for args in [
+        ["graph", &source(), "--out", &url],
+        ["prices", "aUSD.csv", "--out", &url],
+        ["prices", &url, "--out", "prices.csv"],
+    ] {
+        let (code, printed) = run(&home, &[], &args);
+        assert!(
+            code == 2 && printed.contains("local path") && !printed.contains("hush"),
+            "{printed}"
+        );
+    }
     assert!(!home.path().join(format!("{scheme}:")).exists());
 }
 
