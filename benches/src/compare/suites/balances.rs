@@ -70,7 +70,8 @@ pub const SUITE: Suite = Suite {
             ..blkdat!("balances --top 1")
         },
         Contender {
-            check: |answer| answer.has_fields(&["utxos", "utxo_value"]),
+            // Funded scripts hold all value, but not all outputs: some are worth nothing.
+            check: |answer| answer.has_fields(&["utxo_value", "tip"]),
             ..blkdat!(
                 "balances at six cut-offs",
                 "balances --funded --at-height 200,400,600,700,{middle},{tip}"
