@@ -152,6 +152,9 @@ impl AccountArgs {
             let accounts = Accounts::new(chain, self.query(chain)?.top(top))?;
             let reader = table(&accounts, self.table.columns().as_deref())?;
             let summary = self.table.write(reader, accounts.history())?;
+            if summary.rows == 0 && self.addresses.is_some() && !self.merge_pubkeys {
+                print::note("no rows for these addresses; coins paid to a bare public key count for its address only with --merge-pubkeys");
+            }
             Ok(Summary { cutoffs: accounts.moments().into(), ..summary })
         })
     }

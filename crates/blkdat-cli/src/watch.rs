@@ -3,7 +3,7 @@
 use std::{
     io::{IsTerminal, stderr},
     sync::{
-        LazyLock,
+        LazyLock, Once,
         mpsc::{RecvTimeoutError, channel},
     },
     thread,
@@ -19,18 +19,33 @@ const TEMPLATE: &str = "{msg} {wide_bar} {binary_bytes}/{binary_total_bytes}, {e
 
 static PROGRESS: LazyLock<Progress> = LazyLock::new(Progress::default);
 
-/// The handle that this process's job reports to. The first Ctrl-C cancels it, so that the job can
-/// clean up; the second ends the process.
+/// The handle that this process's job reports to. The first Ctrl-C or request to terminate cancels
+/// it, so that the job can clean up; the second ends the process.
 pub fn progress() -> Progress {
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(handle_signals);
+    PROGRESS.clone()
+}
+
+fn handle_signals() {
     let handler = || {
         if was_interrupted() {
             std::process::exit(crate::exit::INTERRUPTED.into());
         }
         PROGRESS.cancel();
     };
+    // A job under `nohup` ignores SIGHUP, and must go on doing so.
+    #[cfg(unix)]
+    // SAFETY: these dispositions run no code of ours.
+    let set_hangup = |disposition| unsafe { libc::signal(libc::SIGHUP, disposition) };
+    #[cfg(unix)]
+    let ignores_hangup = set_hangup(libc::SIG_IGN) == libc::SIG_IGN;
     // Without a handler, Ctrl-C ends the process at once, which every job survives.
     ctrlc::set_handler(handler).ok();
-    PROGRESS.clone()
+    #[cfg(unix)]
+    if ignores_hangup {
+        set_hangup(libc::SIG_IGN);
+    }
 }
 
 pub fn was_interrupted() -> bool {

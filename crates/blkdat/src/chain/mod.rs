@@ -97,10 +97,19 @@ impl Chain {
 
     /// The blocks that the source stores on branches that lost, whatever the selection.
     pub fn stale_hashes(&self) -> impl Iterator<Item = BlockHash> + '_ {
+        self.hashes_in_role(Role::Stale)
+    }
+
+    /// The blocks that the source stores past the last one that its node connected.
+    pub fn unconnected_hashes(&self) -> impl Iterator<Item = BlockHash> + '_ {
+        self.hashes_in_role(Role::Unconnected)
+    }
+
+    fn hashes_in_role(&self, role: Role) -> impl Iterator<Item = BlockHash> + '_ {
         let records = (0..).zip(&self.plan.records);
         records
-            .filter(|&(id, _)| self.plan.tree.role(id) == Role::Stale)
-            .map(|(_, stale)| stale.hash)
+            .filter(move |&(id, _)| self.plan.tree.role(id) == role)
+            .map(|(_, record)| record.hash)
     }
 
     /// The paths or URLs of the block files, in stored order.

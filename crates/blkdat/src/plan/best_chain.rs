@@ -54,7 +54,7 @@ fn connected_tips(plan: &Plan, undo: &UndoFiles<'_>) -> Result<BestChain> {
             let start = by_work.partition_point(|&id| tree.island_index(id) < index);
             let end = by_work.partition_point(|&id| tree.island_index(id) <= index);
             let (unconnected, rest) =
-                by_work[start..end].split_at(first_connected(&by_work[start..end], undo)?);
+                by_work[start..end].split_at(first_connected(plan, &by_work[start..end], undo)?);
             best.unconnected.extend(unconnected);
             tip = rest.first().copied();
         }
@@ -73,7 +73,7 @@ fn connected_tips(plan: &Plan, undo: &UndoFiles<'_>) -> Result<BestChain> {
 
 /// The position of the first connected block among some in descending order of work, of which the
 /// very first is not.
-fn first_connected(ids: &[u32], undo: &UndoFiles<'_>) -> Result<usize> {
+fn first_connected(plan: &Plan, ids: &[u32], undo: &UndoFiles<'_>) -> Result<usize> {
     // Its record was among the last to be written. Trying only those keeps the way down linear;
     // the way back up tries all.
     const LATEST: usize = 16;
@@ -84,7 +84,8 @@ fn first_connected(ids: &[u32], undo: &UndoFiles<'_>) -> Result<usize> {
     while position > 1 && undo.was_connected(ids[position - 1], usize::MAX)? {
         position -= 1;
     }
-    Ok(position)
+    let builds_on_tip = plan.tree.parent(ids[position - 1]) == ids.get(position).copied();
+    Ok(position - usize::from(builds_on_tip && undo.has_damaged_record(ids[position - 1])?))
 }
 
 /// Two islands that overlap or touch are on different branches, or they would be linked. One that

@@ -140,6 +140,29 @@ impl<'a> UndoFiles<'a> {
         Ok(false)
     }
 
+    /// Whether the last record of a block's undo file is finished, could be the block's by its size,
+    /// and passes no stored block's checksum. It is then the block's own, damaged.
+    pub fn has_damaged_record(&self, id: u32) -> Result<bool> {
+        let own = self.plan.record(id);
+        let Some(file) = self.get(own.file)? else { return Ok(false) };
+        let last = file.empty.iter().chain(&file.records).max_by_key(|record| record.offset);
+        let count =
+            |record: &UndoRecord| if record.size > 3 { record.transaction_count } else { 1 };
+        let Some(last) = last.filter(|last| count(last) == own.transaction_count) else {
+            return Ok(false);
+        };
+        let bytes = fetch_one(UndoPlace::new(0, last).extent(&file.data), self.open, self.options)?;
+        let mut stored_end = [bytes[bytes.len() - 1]];
+        file.data.key.apply(last.offset + last.stored_size() - 1, &mut stored_end);
+        // A damaged block has no count.
+        let mut blocks = self.plan.file_of(id).records.clone().map(|id| self.plan.record(id));
+        let is_claimed = blocks.any(|block| {
+            [0, own.transaction_count].contains(&block.transaction_count)
+                && checksum_holds(&bytes, block.parent)
+        });
+        Ok(stored_end != [0] && !is_claimed)
+    }
+
     /// The number of different records in the undo file of the block file at a position.
     pub fn record_count(&self, index: u32) -> Result<Option<usize>> {
         let count = |file: &UndoFile| {

@@ -130,3 +130,16 @@ fn a_damaged_undo_record_is_an_error_unless_lenient() {
     let lenient = scratch.options().lenient(true).open([scratch.source()]).unwrap();
     assert_eq!(lenient.with_undo().unwrap().lacking_undo().len(), 1);
 }
+
+#[test]
+fn a_damaged_undo_record_keeps_the_tip_and_a_half_written_one_does_not() {
+    for spends in [0, 3] {
+        let (mut chain, scratch) = (Chain::sample(5, 5), Scratch::new());
+        chain.mine_spends(spends);
+        let undo = scratch.write(NODE, chain.blocks()).record(chain.tip()).undo.clone().unwrap();
+        undo.overwrite(undo.length - 20, b"flip");
+        assert_eq!(scratch.open().unwrap().len(), 7);
+        undo.overwrite_raw(undo.length - 20, &[0; 20]);
+        assert_eq!(scratch.open().unwrap().len(), 6);
+    }
+}

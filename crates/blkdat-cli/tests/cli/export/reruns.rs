@@ -263,3 +263,20 @@ fn deleted_files_are_written_again_and_foreign_ones_stay() {
     foreign.iter().for_each(|path| fs::remove_file(path).unwrap());
     scene.assert_holds(chain.blocks());
 }
+
+#[test]
+fn a_rejected_block_is_removed_once_undo_files_expose_it() {
+    let (scene, mut chain) = (Scene::new(FileFormat::Parquet), Chain::sample(9, 12));
+    let rejected = chain.clone().mine_spends(2).unconnected();
+    let mut source = scene.source(chain.blocks());
+    source.append([rejected]);
+    let (undo, aside) = (source.path().join("rev00000.dat"), source.path().join("aside"));
+    fs::rename(&undo, &aside).unwrap();
+    assert_eq!(scene.export(source.path(), &[])["tip_height"], 13);
+    fs::rename(&aside, &undo).unwrap();
+    assert_eq!(scene.export(source.path(), &[])["blocks_undone"], 1);
+    scene.assert_holds(chain.blocks());
+    source.append(grow(&mut chain, 2));
+    scene.export(source.path(), &[]);
+    scene.assert_holds(chain.blocks());
+}
