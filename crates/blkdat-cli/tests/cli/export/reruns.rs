@@ -113,7 +113,7 @@ fn a_stale_block_from_a_pruned_edge_gives_way_to_a_whole_source() {
     let (scene, mut chain) = (Scene::new(FileFormat::Csv), Chain::sample(6, 20));
     let stale = chain.clone().mine_spends(1).clone();
     grow(&mut chain, 10);
-    scene.export(scene.source([&stale].into_iter().chain(&chain.blocks()[22..])).path(), &[]);
+    scene.export(scene.source([&stale].into_iter().chain(&chain.blocks()[23..])).path(), &[]);
     assert_eq!(scene.export(scene.source(chain.blocks()).path(), &[])["blocks_undone"], 1);
     scene.assert_holds(chain.blocks());
 }
