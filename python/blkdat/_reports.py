@@ -50,6 +50,7 @@ class Coverage(_Report):
         duplicate_blocks: Later copies of a block.
         other_network_blocks: Blocks with a magic that was not chosen.
         skipped_bytes: Junk between and after records.
+        breaks: Places in the best chain where a block's parent is absent, besides its start.
         lost: Where blocks are lost. Empty unless `lenient` is set or they are not selected.
     """
 
@@ -64,6 +65,7 @@ class Coverage(_Report):
     duplicate_blocks: int
     other_network_blocks: int
     skipped_bytes: int
+    breaks: int
     lost: list[Loss]
 
 

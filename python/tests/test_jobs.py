@@ -23,7 +23,6 @@ JOBS = {
     "to_arrow": lambda chain, _: chain.table("outputs").to_arrow(),
     "to_polars": lambda chain, _: chain.table("inputs").to_polars(),
     "to_pandas": lambda chain, _: chain.table("outputs").to_pandas(),
-    "scan_polars": lambda chain, _: chain.table("outputs").scan_polars().collect(),
     "pyarrow": lambda chain, _: pa.table(chain.table("outputs")),
     "write": lambda chain, out: chain.table("outputs").write(out / "outputs.csv"),
     "export": lambda chain, out: chain.export(out / "export"),
@@ -89,6 +88,21 @@ def test_ctrl_c_ends_the_command(web):
         assert ready.wait(30)
         process.send_signal(signal.SIGINT)
         assert (process.communicate(timeout=15)[1], process.returncode) == ("interrupted\n", 130)
+
+
+def test_ctrl_c_ends_a_lazy_scan(web):
+    """In a process of its own: Polars needs its own signal handler, which Spark replaces."""
+    script = f"""
+import blkdat
+frame = blkdat.open({web.url!r}).table("outputs").scan_polars()
+input("ready\\n")
+frame.collect()
+"""
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", script], text=True, **pipes) as process:
+        assert process.stdout.readline() == "ready\n"
+        interrupt_next_read(web, process.pid, web.closing)
+        assert "KeyboardInterrupt" in process.communicate("\n", timeout=15)[1]
 
 
 def test_threads_share_a_chain(chain, totals):
