@@ -124,6 +124,11 @@ impl Network {
         genesis.parse().expect("the table holds valid hashes")
     }
 
+    /// Where a node keeps this network inside its data directory; empty for a main network.
+    pub fn subfolder(self) -> &'static str {
+        self.params().subfolder
+    }
+
     /// How the network serialises its blocks.
     pub fn format(self) -> Format {
         match self.params().family {

@@ -43,6 +43,25 @@ pub struct BlockInfo {
     pub chainwork: Option<u128>,
 }
 
+impl BlockInfo {
+    /// What a block that is not from a file tells by itself. Its place in the chain is unknown.
+    pub fn of(block: &Block<Bytes>, network: Network) -> Self {
+        Self {
+            hash: block.header().hash(),
+            height: None,
+            in_best_chain: true,
+            magic: network.magic(),
+            network: Some(network),
+            offset: 0,
+            size: block.size() as u32,
+            time: block.header().time(),
+            transaction_count: block.transaction_count() as u32,
+            median_time: None,
+            chainwork: None,
+        }
+    }
+}
+
 /// A block as it is stored, without obfuscation or compression.
 #[derive(Clone)]
 pub struct RawBlock {

@@ -34,6 +34,11 @@ impl<'a> Spends<'a> {
         Self { block, undo }
     }
 
+    /// For a block that is not from a chain. `None` if the record does not fit it.
+    pub fn checked(block: &'a Block<Bytes>, undo: BlockUndo<Bytes>) -> Option<Self> {
+        undo.fits(block).then(|| Self::new(block, Some(undo)))
+    }
+
     /// One item for each input of a transaction: the output that it spends. A coinbase has `None`.
     #[inline]
     pub fn coins(&self, index: usize) -> impl ExactSizeIterator<Item = Option<Coin<'_>>> {
