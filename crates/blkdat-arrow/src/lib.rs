@@ -40,5 +40,5 @@ pub use columns::{Column, Presence};
 pub use dialect::Dialect;
 pub use error::{Error, Result};
 pub use projection::Projection;
-pub use read::{Stats, TableReader, build_batches};
+pub use read::{Stats, TableReader, Unstored, build_batches};
 pub use table::Table;

@@ -1,9 +1,12 @@
 //! A block with what its columns need of it, and no more.
 
-use blkdat::{BlockInfo, BlockRecord, Header, RawBlock, Script, Spends, Transaction, Txid, Wtxid};
+use blkdat::{
+    Block, BlockInfo, BlockRecord, Header, RawBlock, Script, Spends, Transaction, Txid, Wtxid,
+};
+use bytes::Bytes;
 
 use super::Column;
-use crate::Result;
+use crate::{Result, Unstored};
 
 /// The work that a column asks for. Each constant includes what it builds on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -83,7 +86,7 @@ impl Loaded {
         Ok(Source {
             info: &self.info,
             raw,
-            block,
+            block: block.map(|record| &**record),
             txids: &self.txids,
             wtxids: &self.wtxids,
             spends,
@@ -97,11 +100,17 @@ pub(crate) struct Source<'a> {
     pub(super) txids: &'a [Txid],
     pub(super) wtxids: &'a [Wtxid],
     raw: Option<&'a RawBlock>,
-    block: Option<&'a BlockRecord>,
+    block: Option<&'a Block<Bytes>>,
     spends: Option<Spends<'a>>,
 }
 
 impl<'a> Source<'a> {
+    /// For a block that is in no file.
+    pub fn unstored(unstored: &Unstored<'a>, wtxids: &'a [Wtxid]) -> Self {
+        let Unstored { info, block, txids, spends } = unstored.clone();
+        Self { info, txids, wtxids, raw: None, block: Some(block), spends: Some(spends) }
+    }
+
     /// The inputs whose spent output is needed and unknown.
     pub fn unknown_spent_outputs(&self) -> usize {
         self.spends.as_ref().map_or(0, Spends::unknown_count)
@@ -117,11 +126,11 @@ impl<'a> Source<'a> {
     }
 
     pub(super) fn header(&self) -> Header<'a> {
-        self.raw().header()
+        self.block.map_or_else(|| self.raw().header(), Block::header)
     }
 
     #[inline]
-    pub(super) fn block(&self) -> &'a BlockRecord {
+    pub(super) fn block(&self) -> &'a Block<Bytes> {
         self.block.expect(DECLARED)
     }
 

@@ -117,6 +117,11 @@ pub fn write_stream(
     Ok(rows)
 }
 
+/// The rows of one batch as JSON Lines, on the calling thread.
+pub fn json_lines(batch: &RecordBatch) -> io::Result<Vec<u8>> {
+    text::TextEncoder::new(FileFormat::Jsonl, batch.schema())?.lines(batch)
+}
+
 fn next_group(
     reader: &mut impl RecordBatchReader,
     options: &Options,

@@ -3,6 +3,7 @@
 mod batcher;
 mod pass;
 mod reader;
+mod unstored;
 
 use std::ops::AddAssign;
 
@@ -12,6 +13,7 @@ use blkdat::Split;
 use pass::Pass;
 pub use reader::TableReader;
 use serde::{Deserialize, Serialize};
+pub use unstored::Unstored;
 
 use crate::{Projection, Result};
 
