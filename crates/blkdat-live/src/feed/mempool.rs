@@ -1,0 +1,109 @@
+//! The transactions that were reported as added and not yet as removed.
+
+use std::collections::HashMap;
+
+use blkdat::{Format, OutPoint, Transaction, Txid};
+use bytes::Bytes;
+
+use super::rows::{Coin, Coins};
+
+pub(super) struct Entry {
+    /// They parse as a transaction.
+    pub bytes: Bytes,
+    pub coins: Coins,
+    pub first_seen: i64,
+    /// The number of the last listing that had it.
+    pub listed: u64,
+}
+
+pub(super) struct Mempool {
+    format: Format,
+    entries: HashMap<Txid, Entry>,
+    spenders: HashMap<OutPoint, Txid>,
+}
+
+impl Entry {
+    pub fn view(&self, format: Format) -> Transaction<'_> {
+        Transaction::parse(&self.bytes, format).expect("checked when it was fetched")
+    }
+}
+
+impl Mempool {
+    pub fn new(format: Format) -> Self {
+        Self { format, entries: HashMap::new(), spenders: HashMap::new() }
+    }
+
+    pub fn get(&self, txid: &Txid) -> Option<&Entry> {
+        self.entries.get(txid)
+    }
+
+    /// An output of one of the transactions.
+    pub fn coin(&self, outpoint: OutPoint) -> Option<Coin> {
+        let parent = self.get(&outpoint.txid)?.view(self.format);
+        Some(Coin::of(parent.outputs().nth(outpoint.index as usize)?, None))
+    }
+
+    /// Its conflicts must have been removed.
+    pub fn insert(&mut self, txid: Txid, entry: Entry) {
+        self.spenders
+            .extend(entry.view(self.format).inputs().map(|input| (input.outpoint(), txid)));
+        self.entries.insert(txid, entry);
+    }
+
+    pub fn remove(&mut self, txid: &Txid) -> Option<Entry> {
+        let entry = self.entries.remove(txid)?;
+        for input in entry.view(self.format).inputs() {
+            self.spenders.remove(&input.outpoint());
+        }
+        Some(entry)
+    }
+
+    pub fn conflicts_with(&self, tx: Transaction<'_>) -> bool {
+        tx.inputs().any(|input| self.spenders.contains_key(&input.outpoint()))
+    }
+
+    /// Removes what spends the same outputs as a transaction, and all that descends from that.
+    pub fn remove_conflicts(&mut self, tx: Transaction<'_>) -> Vec<(Txid, Entry)> {
+        let mut contested: Vec<_> = tx.inputs().map(|input| input.outpoint()).collect();
+        let mut removed = Vec::new();
+        while let Some(outpoint) = contested.pop() {
+            let Some(&txid) = self.spenders.get(&outpoint) else { continue };
+            let Some(entry) = self.remove(&txid) else { continue };
+            contested.extend(outpoints(txid, entry.view(self.format)));
+            removed.push((txid, entry));
+        }
+        removed
+    }
+
+    /// Tells the children of a mined transaction its height.
+    pub fn confirm_outputs(&mut self, txid: Txid, tx: Transaction<'_>, height: u32) {
+        for outpoint in outpoints(txid, tx) {
+            let child = self.spenders.get(&outpoint).and_then(|child| self.entries.get_mut(child));
+            let Some(child) = child else { continue };
+            let at =
+                child.view(self.format).inputs().position(|input| input.outpoint() == outpoint);
+            if let Some(coin) = at.and_then(|at| child.coins[at].as_mut()) {
+                coin.height = Some(height);
+            }
+        }
+    }
+
+    /// Forgets the height of the outputs of a block that was disconnected.
+    pub fn unconfirm_outputs(&mut self, height: u32) {
+        for coin in self.entries.values_mut().flat_map(|entry| &mut entry.coins).flatten() {
+            coin.height.take_if(|known| *known >= height);
+        }
+    }
+
+    /// Compares with a node's list, which has a number of its own: gives what is new, and what is gone.
+    pub fn compare(&mut self, mut listed: Vec<Txid>, number: u64) -> (Vec<Txid>, Vec<Txid>) {
+        listed
+            .retain(|txid| self.entries.get_mut(txid).map(|entry| entry.listed = number).is_none());
+        let gone = self.entries.iter().filter(|(_, entry)| entry.listed != number);
+        (listed, gone.map(|(txid, _)| *txid).collect())
+    }
+}
+
+fn outpoints(txid: Txid, tx: Transaction<'_>) -> impl Iterator<Item = OutPoint> + use<> {
+    (0..tx.output_count() as u32).map(move |index| OutPoint { txid, index })
+}
