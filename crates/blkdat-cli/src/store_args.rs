@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use blkdat::Store;
-use clap::{Arg, ArgAction, ArgMatches, error::ErrorKind};
+use blkdat::{Progress, Store};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, error::ErrorKind};
 
 const FLAG: &str = "store-option";
 
@@ -42,9 +42,35 @@ impl StoreArgs {
     }
 
     pub fn store(&self) -> Arc<dyn Store> {
+        self.store_for(crate::watch::progress())
+    }
+
+    /// A store that stops waiting for servers when `progress` is cancelled.
+    #[cfg_attr(not(feature = "remote"), expect(unused_variables))]
+    pub fn store_for(&self, progress: Progress) -> Arc<dyn Store> {
         #[cfg(feature = "remote")]
-        return Arc::new(self.remote.clone().progress(crate::watch::progress()));
+        return Arc::new(self.remote.clone().progress(progress));
         #[cfg(not(feature = "remote"))]
         Arc::new(blkdat::LocalStore)
+    }
+}
+
+impl Args for StoreArgs {
+    fn augment_args(command: Command) -> Command {
+        command.arg(Self::flag())
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for StoreArgs {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Self::new(matches)
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::new(matches).map(|args| *self = args)
     }
 }

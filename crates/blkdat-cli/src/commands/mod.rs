@@ -5,6 +5,7 @@ mod buckets;
 mod count;
 mod export;
 mod flows;
+mod follow;
 mod graph;
 mod prices;
 mod schema;
@@ -36,6 +37,8 @@ pub enum Command {
     Prices(prices::Args),
     /// Write who paid whom, as vertices and edges
     Graph(graph::Args),
+    /// Follow a node's blocks and mempool, as JSON lines or into Kafka and Parquet
+    Follow(Box<follow::Args>),
 }
 
 impl Command {
@@ -52,6 +55,7 @@ impl Command {
             Self::Series(args) => series::run(&args),
             Self::Prices(args) => prices::run(&args),
             Self::Graph(args) => graph::run(&args),
+            Self::Follow(args) => follow::run(&args),
         }
     }
 }
