@@ -18,6 +18,7 @@ from blkdat._errors import (
     BlkdatError,
     DamagedError,
     DataError,
+    FollowError,
     InternalError,
     MissingHeightsError,
     MissingUndoError,
@@ -28,6 +29,7 @@ from blkdat._errors import (
     UnknownSpentOutputsWarning,
     UsageError,
 )
+from blkdat._follow import Feed, follow
 from blkdat._native import VERSION as __version__
 from blkdat._native import Block, Input, Output, RawBlock, SpentOutput, Transaction
 from blkdat._reports import (
@@ -58,6 +60,8 @@ __all__ = [
     "ExportedRange",
     "ExportedTable",
     "Fault",
+    "Feed",
+    "FollowError",
     "Graph",
     "GraphSummary",
     "Held",
@@ -83,6 +87,7 @@ __all__ = [
     "UsageError",
     "Verification",
     "__version__",
+    "follow",
     "open",
     "prices",
     "verify",

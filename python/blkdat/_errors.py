@@ -51,6 +51,10 @@ class MissingUndoError(DataError):
     """Spark was asked for spent outputs that no undo file holds."""
 
 
+class FollowError(BlkdatError):
+    """A node or an exchange cannot be followed, or the saved position cannot be used."""
+
+
 class InternalError(BlkdatError):
     """A bug in blkdat."""
 

@@ -96,6 +96,18 @@ impl From<blkdat_analysis::Error> for Failure {
     }
 }
 
+impl From<blkdat_live::Error> for Failure {
+    fn from(error: blkdat_live::Error) -> Self {
+        use blkdat_live::Error::{Source, Table, Usage};
+        match error {
+            Source(error) => error.into(),
+            Table(error) => error.into(),
+            Usage(message) => Self::usage(message),
+            _ => Self::new("FollowError", error),
+        }
+    }
+}
+
 impl From<ArrowError> for Failure {
     fn from(error: ArrowError) -> Self {
         blkdat_analysis::Error::from(error).into()

@@ -9,6 +9,7 @@ mod cluster_balances;
 mod command;
 mod export;
 mod failure;
+mod follow;
 mod job;
 mod prices;
 mod records;
@@ -26,6 +27,7 @@ mod _native {
         chain::Chain,
         cluster_balances::{BalancePlan, find_repeats, read_part},
         command::run_command,
+        follow::Feed,
         prices::prices,
         records::{Block, Input, Output, RawBlock, Records, SpentOutput, Transaction},
         source::{Source, is_option, is_secret, nearest_name, option_help},
