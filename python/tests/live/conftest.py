@@ -1,0 +1,42 @@
+"""A node and a broker for the live tests."""
+
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from live_parts import SERVERS, Broker, Follower, Node
+from support import give_up
+
+
+@pytest.fixture(scope="session")
+def _running_node(tmp_path_factory):
+    if not shutil.which("litecoind"):
+        give_up("needs litecoind (apt install litecoind)")
+    with Node(tmp_path_factory.mktemp("node")) as node:
+        yield node
+
+
+@pytest.fixture
+def node(_running_node):
+    """The node, with an empty mempool."""
+    _running_node.mine()
+    return _running_node
+
+
+@pytest.fixture(scope="module")
+def broker(tmp_path_factory):
+    if not shutil.which("keytool"):
+        give_up("needs Java for Kafka")
+    try:
+        broker = Broker(tmp_path_factory.mktemp("broker"))
+    except SERVERS["UnavailableError"] as reason:
+        give_up(f"needs Kafka: {reason}")
+    with broker:
+        yield broker
+
+
+@pytest.fixture
+def follow(node, tmp_path):
+    """Starts a follower of the node, which is killed after the test."""
+    with ExitStack() as stack:
+        yield lambda *flags: stack.enter_context(Follower(tmp_path, *node.flags, *flags))
