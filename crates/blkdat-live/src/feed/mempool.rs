@@ -1,6 +1,6 @@
 //! The transactions that were reported as added and not yet as removed.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use blkdat::{Format, OutPoint, Transaction, Txid};
 use bytes::Bytes;
@@ -16,10 +16,11 @@ pub(super) struct Entry {
     pub listed: u64,
 }
 
+/// Trees, because a hash table doubles once enough entries have come and gone.
 pub(super) struct Mempool {
     format: Format,
-    entries: HashMap<Txid, Entry>,
-    spenders: HashMap<OutPoint, Txid>,
+    entries: BTreeMap<Txid, Entry>,
+    spenders: BTreeMap<OutPoint, Txid>,
 }
 
 impl Entry {
@@ -30,7 +31,7 @@ impl Entry {
 
 impl Mempool {
     pub fn new(format: Format) -> Self {
-        Self { format, entries: HashMap::new(), spenders: HashMap::new() }
+        Self { format, entries: BTreeMap::new(), spenders: BTreeMap::new() }
     }
 
     pub fn get(&self, txid: &Txid) -> Option<&Entry> {
