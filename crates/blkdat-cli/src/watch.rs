@@ -48,15 +48,6 @@ fn handle_signals() {
     }
 }
 
-/// As [`progress`], for a command that runs until it is stopped: `SIGTERM` cancels it too.
-pub fn progress_of_service() -> Progress {
-    let (progress, terminate) = (progress(), signal_hook::consts::SIGTERM);
-    let cancelled = progress.clone();
-    // SAFETY: cancelling is one atomic store, which a signal handler may do.
-    unsafe { signal_hook::low_level::register(terminate, move || cancelled.cancel()) }.ok();
-    progress
-}
-
 pub fn was_interrupted() -> bool {
     PROGRESS.check().is_err()
 }

@@ -96,7 +96,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let (progress, notes) = (watch::progress_of_service(), Notes::new(|text| note(text)));
+    let (progress, notes) = (watch::progress(), Notes::new(|text| note(text)));
     let options = args.options(&progress)?;
     let kafka = args.kafka()?;
     let topics = kafka.as_ref().map(|kafka| kafka.topics().join(","));
