@@ -1,13 +1,12 @@
 """Fixtures for all tests."""
 
+import importlib
 import json
 import os
 import sysconfig
 from pathlib import Path
 
 import pytest
-
-import blkdat
 
 pytest.register_assert_rewrite("support")
 
@@ -54,8 +53,14 @@ def totals(testdata):
 
 
 @pytest.fixture(scope="session")
-def chain(testdata):
-    return blkdat.open(testdata)
+def package():
+    """Imported late, since the browser tests can run a binary without the wheel."""
+    return importlib.import_module("blkdat")
+
+
+@pytest.fixture(scope="session")
+def chain(package, testdata):
+    return package.open(testdata)
 
 
 @pytest.fixture(scope="session")
@@ -65,10 +70,10 @@ def no_undo(chain, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def altered(chain, tmp_path_factory):
+def altered(package, chain, tmp_path_factory):
     """As `no_undo`, with a changed lock time at height 300, which only its merkle root shows."""
     directory = plain_copy(chain, tmp_path_factory.mktemp("altered"))
-    block = next(blkdat.open(directory, from_height=300).raw_blocks())
+    block = next(package.open(directory, from_height=300).raw_blocks())
     with Path(block.file).open("r+b") as file:
         file.seek(block.offset + len(block.record) - 1)
         file.write(b"\x7f")
@@ -103,9 +108,9 @@ def s3_options(server):
 
 
 @pytest.fixture(scope="session")
-def spark(tmp_path_factory):
+def spark(package, tmp_path_factory):
     """The one local session, with Spark's default settings where they matter to a source."""
     session = start_spark("local[2]", tmp_path_factory.mktemp("spark"))
-    blkdat.spark.register(session)
+    package.spark.register(session)
     yield session
     session.stop()
