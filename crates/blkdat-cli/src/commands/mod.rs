@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod atlas;
 mod balances;
 mod buckets;
 mod count;
@@ -39,6 +40,9 @@ pub enum Command {
     Graph(graph::Args),
     /// Follow a node's blocks and mempool, as JSON lines or into Kafka and Parquet
     Follow(Box<follow::Args>),
+    /// Find addresses in web crawls, and map their coins by country and language
+    #[command(subcommand)]
+    Atlas(atlas::Command),
 }
 
 impl Command {
@@ -56,6 +60,7 @@ impl Command {
             Self::Prices(args) => prices::run(&args),
             Self::Graph(args) => graph::run(&args),
             Self::Follow(args) => follow::run(&args),
+            Self::Atlas(command) => command.run(),
         }
     }
 }

@@ -1,0 +1,73 @@
+//! What can go wrong in a scan or a report.
+
+use arrow_schema::ArrowError;
+
+/// A result whose error is this crate's.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Any failure of a scan or a report.
+///
+/// It converts to an [`ArrowError`] and back without loss.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages explain the fields")]
+pub enum Error {
+    /// A file, a store or an option is at fault, or the job was cancelled.
+    #[error(transparent)]
+    Source(#[from] blkdat::Error),
+    /// A file is not what a crawl is made of.
+    #[error("{file}: not a WARC or WET file: {cause}")]
+    NotWarc { file: String, cause: &'static str },
+    /// A file ends inside a record.
+    #[error(
+        "{file}: the file is truncated in the record at offset {offset}; fetch it again, or set \
+         the lenient option (--lenient) to keep what comes before"
+    )]
+    Truncated { file: String, offset: u64 },
+    /// Links were asked of a file that has only the text of pages.
+    #[error("{file}: a WET file has no link targets; scan the WARC file, or use the text mode")]
+    NoLinks { file: String },
+    /// A table could not be built or written.
+    #[error(transparent)]
+    Table(blkdat_arrow::Error),
+}
+
+impl Error {
+    /// Whether the request is at fault, not the data.
+    pub fn is_usage(&self) -> bool {
+        match self {
+            Self::Source(error) => error.is_usage(),
+            Self::Table(error) => error.is_usage(),
+            Self::NoLinks { .. } => true,
+            _ => false,
+        }
+    }
+}
+
+impl From<blkdat_arrow::Error> for Error {
+    fn from(error: blkdat_arrow::Error) -> Self {
+        match error {
+            blkdat_arrow::Error::Source(error) => Self::Source(error),
+            blkdat_arrow::Error::Arrow(ArrowError::ExternalError(cause)) if cause.is::<Self>() => {
+                *cause.downcast().expect("its type was checked")
+            }
+            error => Self::Table(error),
+        }
+    }
+}
+
+impl From<ArrowError> for Error {
+    fn from(error: ArrowError) -> Self {
+        blkdat_arrow::Error::from(error).into()
+    }
+}
+
+impl From<Error> for ArrowError {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Source(error) => blkdat_arrow::Error::from(error).into(),
+            Error::Table(error) => error.into(),
+            error => Self::ExternalError(Box::new(error)),
+        }
+    }
+}
