@@ -19,11 +19,11 @@ pub enum Error {
     #[error("{file}: not a WARC or WET file: {cause}")]
     NotWarc { file: String, cause: &'static str },
     /// A file ends inside a record.
-    #[error(
-        "{file}: the file is truncated in the record at offset {offset}; fetch it again, or set \
-         the lenient option (--lenient) to keep what comes before"
-    )]
+    #[error("{file}: the file is truncated, in the record at offset {offset}")]
     Truncated { file: String, offset: u64 },
+    /// A bzip2 or zstd file cannot be decompressed to its end.
+    #[error("{file}: the compressed file is damaged: {cause}")]
+    Unreadable { file: String, cause: String },
     /// Links were asked of a file that has only the text of pages.
     #[error("{file}: a WET file has no link targets; scan the WARC file, or use the text mode")]
     NoLinks { file: String },

@@ -44,6 +44,19 @@ impl SourceArgs {
     }
 }
 
+/// The flag of an option that is set from text. One without a name for its value is a switch.
+pub fn flag(name: &'static str, value_name: Option<&'static str>, help: &'static str) -> Arg {
+    let flag = Arg::new(name).long(name.replace('_', "-")).help(help);
+    match value_name {
+        Some(name) => flag.value_name(name),
+        None => flag
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true")
+            .value_name("BOOL"),
+    }
+}
+
 impl Args for SourceArgs {
     fn augment_args(command: Command) -> Command {
         let sources = Arg::new(SOURCES)
@@ -52,18 +65,9 @@ impl Args for SourceArgs {
             .action(ArgAction::Append)
             .value_parser(value_parser!(PathBuf))
             .help("A data directory, a directory of block files, a file, a glob or a URL (default: the node's data directory)");
-        let flags = Options::SPECS.iter().map(|spec| {
-            let flag = Arg::new(spec.name).long(spec.name.replace('_', "-"));
-            let flag = flag.help(spec.help).help_heading("Reading");
-            match spec.value_name {
-                Some(name) => flag.value_name(name),
-                None => flag
-                    .num_args(0..=1)
-                    .require_equals(true)
-                    .default_missing_value("true")
-                    .value_name("BOOL"),
-            }
-        });
+        let flags = Options::SPECS.iter();
+        let flags = flags.map(|spec| flag(spec.name, spec.value_name, spec.help));
+        let flags = flags.map(|flag| flag.help_heading("Reading"));
         command.arg(sources).args(flags).arg(StoreArgs::flag())
     }
 

@@ -1,0 +1,143 @@
+//! Addresses in the QR codes of PNG, JPEG, GIF and WebP images.
+
+mod data_uri;
+mod patterns;
+
+use std::{
+    io::Cursor,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
+
+pub(crate) use data_uri::embedded_images;
+use image::{DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use patterns::Patterns;
+
+use crate::{
+    Method, Summary,
+    page::{Mention, Mentions},
+};
+
+/// The side of the smallest code that can hold an address, at one pixel to a module.
+const SMALLEST: u32 = 25;
+/// Finder patterns are paired with each other, at a cost that grows with the cube of their number.
+const MAX_PATTERNS: usize = 100;
+/// The decoder needs about this many pixels to a module.
+const MODULE: usize = 3;
+
+pub(crate) fn is_image(bytes: &[u8]) -> bool {
+    format_of(bytes).is_some()
+}
+
+/// Servers give images any content type.
+fn format_of(bytes: &[u8]) -> Option<ImageFormat> {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => Some(ImageFormat::Png),
+        [0xff, 0xd8, 0xff, ..] => Some(ImageFormat::Jpeg),
+        [b'G', b'I', b'F', b'8', ..] => Some(ImageFormat::Gif),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some(ImageFormat::WebP),
+        _ => None,
+    }
+}
+
+enum Refusal {
+    Oversized,
+    Unreadable,
+}
+
+impl From<ImageError> for Refusal {
+    fn from(error: ImageError) -> Self {
+        if matches!(error, ImageError::Limits(_)) { Self::Oversized } else { Self::Unreadable }
+    }
+}
+
+/// The limits on the images of one record, which share them.
+pub(crate) struct Allowance {
+    pub bytes: u64,
+    pub pixels: u64,
+}
+
+impl Allowance {
+    /// The addresses in an image's codes. The image is counted in the summary.
+    pub fn read(&mut self, image: &[u8], summary: &mut Summary) -> Vec<Mention> {
+        summary.images += 1;
+        // The decoders assert things that a hostile image can make false.
+        let texts = catch_unwind(AssertUnwindSafe(|| self.texts(image)));
+        let mut mentions = Mentions::default();
+        match texts.unwrap_or(Err(Refusal::Unreadable)) {
+            Ok(texts) => texts.iter().for_each(|text| mentions.search(text)),
+            Err(Refusal::Oversized) => summary.oversized_images += 1,
+            Err(Refusal::Unreadable) => summary.unreadable_images += 1,
+        }
+        summary.qr_images += u64::from(!mentions.list.is_empty());
+        mentions.list.into_iter().map(|mention| Mention { method: Method::Qr, ..mention }).collect()
+    }
+
+    fn texts(&mut self, image: &[u8]) -> Result<Vec<String>, Refusal> {
+        let Some(grey) = self.decode(image)? else { return Ok(Vec::new()) };
+        let mut texts = Vec::new();
+        for patterns in Patterns::find(&grey, MAX_PATTERNS) {
+            if patterns.count > MAX_PATTERNS {
+                return Err(Refusal::Oversized);
+            } else if patterns.count >= 2 {
+                let scale = MODULE.div_ceil(patterns.module);
+                let is_affordable = (grey.len() * scale * scale) as u64 <= self.pixels;
+                let scale = if is_affordable { scale } else { 1 };
+                texts.extend(codes(&grey, scale, patterns.is_inverted));
+            }
+        }
+        Ok(texts)
+    }
+
+    /// The image on a white page, unless it is too small for a code.
+    fn decode(&mut self, image: &[u8]) -> Result<Option<GrayImage>, Refusal> {
+        self.bytes = self.bytes.checked_sub(image.len() as u64).ok_or(Refusal::Oversized)?;
+        let format = format_of(image).ok_or(Refusal::Unreadable)?;
+        let mut reader = ImageReader::with_format(Cursor::new(image), format);
+        let mut limits = Limits::no_limits();
+        limits.max_alloc = Some(self.pixels.saturating_mul(8).saturating_add(1 << 20));
+        reader.limits(limits);
+        let decoder = reader.into_decoder()?;
+        let (width, height) = decoder.dimensions();
+        if width.min(height) < SMALLEST {
+            return Ok(None);
+        }
+        let pixels = u64::from(width) * u64::from(height);
+        self.pixels = self.pixels.checked_sub(pixels).ok_or(Refusal::Oversized)?;
+        let grey = |[r, g, b]: [u8; 3]| (u32::from(r) * 2 + u32::from(g) * 5 + u32::from(b)) / 8;
+        let on_white = |&[r, g, b, alpha]: &[u8; 4]| {
+            (255 - (255 - grey([r, g, b])) * u32::from(alpha) / 255) as u8
+        };
+        let pixels = match DynamicImage::from_decoder(decoder)? {
+            DynamicImage::ImageLuma8(image) => image.into_raw(),
+            DynamicImage::ImageRgb8(image) => {
+                image.as_chunks().0.iter().map(|&pixel| grey(pixel) as u8).collect()
+            }
+            image => image.into_rgba8().as_chunks().0.iter().map(on_white).collect(),
+        };
+        Ok(GrayImage::from_raw(width, height, pixels))
+    }
+}
+
+/// What the codes hold. The image is enlarged, and gets the margin that pages often leave to CSS.
+fn codes(grey: &GrayImage, scale: usize, is_inverted: bool) -> Vec<String> {
+    let (width, height, margin) = (grey.width() as usize, grey.height() as usize, 4 * MODULE);
+    let pixel = |x: usize, y: usize| {
+        let inside =
+            |at: usize, size| Some(at.checked_sub(margin)? / scale).filter(|&at| at < size);
+        let value =
+            inside(x, width).zip(inside(y, height)).map(|(x, y)| grey.as_raw()[y * width + x]);
+        value.map_or(255, |value| if is_inverted { !value } else { value })
+    };
+    let (wide, high) = (width * scale + 2 * margin, height * scale + 2 * margin);
+    let texts = |mut image: rqrr::PreparedImage<_>| -> Vec<String> {
+        let grids = image.detect_grids();
+        grids.iter().filter_map(|grid| Some(grid.decode().ok()?.1)).collect()
+    };
+    // One threshold suits a drawn code, and is much quicker. A photograph needs local ones.
+    let drawn =
+        texts(rqrr::PreparedImage::prepare_from_bitmap(wide, high, |x, y| pixel(x, y) < 128));
+    match drawn.is_empty() {
+        true => texts(rqrr::PreparedImage::prepare_from_greyscale(wide, high, pixel)),
+        false => drawn,
+    }
+}
