@@ -1,6 +1,7 @@
 //! Addresses in the QR codes of PNG, JPEG, GIF and WebP images.
 
 mod data_uri;
+mod grids;
 mod patterns;
 
 use std::{
@@ -10,7 +11,6 @@ use std::{
 
 pub(crate) use data_uri::embedded_images;
 use image::{DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
-use patterns::Patterns;
 
 use crate::{
     Method, Summary,
@@ -20,9 +20,7 @@ use crate::{
 /// The side of the smallest code that can hold an address, at one pixel to a module.
 const SMALLEST: u32 = 25;
 /// Finder patterns are paired with each other, at a cost that grows with the cube of their number.
-const MAX_PATTERNS: usize = 100;
-/// The decoder needs about this many pixels to a module.
-const MODULE: usize = 3;
+const MAX_PATTERNS: usize = 64;
 
 pub(crate) fn is_image(bytes: &[u8]) -> bool {
     format_of(bytes).is_some()
@@ -74,18 +72,8 @@ impl Allowance {
 
     fn texts(&mut self, image: &[u8]) -> Result<Vec<String>, Refusal> {
         let Some(grey) = self.decode(image)? else { return Ok(Vec::new()) };
-        let mut texts = Vec::new();
-        for patterns in Patterns::find(&grey, MAX_PATTERNS) {
-            if patterns.count > MAX_PATTERNS {
-                return Err(Refusal::Oversized);
-            } else if patterns.count >= 2 {
-                let scale = MODULE.div_ceil(patterns.module);
-                let is_affordable = (grey.len() * scale * scale) as u64 <= self.pixels;
-                let scale = if is_affordable { scale } else { 1 };
-                texts.extend(codes(&grey, scale, patterns.is_inverted));
-            }
-        }
-        Ok(texts)
+        let patterns = patterns::find(&grey, MAX_PATTERNS).ok_or(Refusal::Oversized)?;
+        Ok(grids::texts(&grey, &patterns))
     }
 
     /// The image on a white page, unless it is too small for a code.
@@ -115,29 +103,5 @@ impl Allowance {
             image => image.into_rgba8().as_chunks().0.iter().map(on_white).collect(),
         };
         Ok(GrayImage::from_raw(width, height, pixels))
-    }
-}
-
-/// What the codes hold. The image is enlarged, and gets the margin that pages often leave to CSS.
-fn codes(grey: &GrayImage, scale: usize, is_inverted: bool) -> Vec<String> {
-    let (width, height, margin) = (grey.width() as usize, grey.height() as usize, 4 * MODULE);
-    let pixel = |x: usize, y: usize| {
-        let inside =
-            |at: usize, size| Some(at.checked_sub(margin)? / scale).filter(|&at| at < size);
-        let value =
-            inside(x, width).zip(inside(y, height)).map(|(x, y)| grey.as_raw()[y * width + x]);
-        value.map_or(255, |value| if is_inverted { !value } else { value })
-    };
-    let (wide, high) = (width * scale + 2 * margin, height * scale + 2 * margin);
-    let texts = |mut image: rqrr::PreparedImage<_>| -> Vec<String> {
-        let grids = image.detect_grids();
-        grids.iter().filter_map(|grid| Some(grid.decode().ok()?.1)).collect()
-    };
-    // One threshold suits a drawn code, and is much quicker. A photograph needs local ones.
-    let drawn =
-        texts(rqrr::PreparedImage::prepare_from_bitmap(wide, high, |x, y| pixel(x, y) < 128));
-    match drawn.is_empty() {
-        true => texts(rqrr::PreparedImage::prepare_from_greyscale(wide, high, pixel)),
-        false => drawn,
     }
 }
