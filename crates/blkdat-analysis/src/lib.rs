@@ -12,12 +12,16 @@ mod scope;
 mod series;
 mod verify;
 
-pub use accounts::{Accounts, Cutoff, Flows, Moment, Part, Parts, Query, Repeats};
+pub use accounts::{
+    Accounts, Credit, Cutoff, Flows, Moment, Part, Parts, Query, Repeats, Rules, Sightings,
+    note_coinbase,
+};
 pub use address_list::AddressList;
 pub use error::{Error, Result};
 pub use graph::{Graph, GraphSummary, GraphTool};
 pub use period::Period;
 pub use prices::{DateOrder, DecimalMark, PriceFile, PriceSeries, Prices};
 pub use reader::{AnalysisReader, Totals};
+pub use scope::require_one_best_chain;
 pub use series::series;
 pub use verify::{Check, Fault, Tally, Verification, verify};

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use blkdat::{Chain, Error};
 
 /// For a job that adds blocks up, where a stale one or another network's would spoil the sums.
-pub(crate) fn require_one_best_chain(chain: &Chain, job: &str) -> blkdat::Result<()> {
+pub fn require_one_best_chain(chain: &Chain, job: &str) -> blkdat::Result<()> {
     if chain.options().all_blocks {
         let reason = format!("{job} is made of the best chain alone");
         return Err(Error::InvalidOption { name: "all_blocks", value: "true".into(), reason });

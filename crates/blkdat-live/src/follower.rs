@@ -37,6 +37,7 @@ pub struct Follower {
     saved_at: Instant,
     has_new_tip: bool,
     has_ended: bool,
+    outage: Option<String>,
 }
 
 impl Follower {
@@ -57,6 +58,7 @@ impl Follower {
             saved_at,
             has_new_tip: false,
             has_ended: false,
+            outage: Some("the node has not answered yet".into()),
         }
     }
 
@@ -68,6 +70,11 @@ impl Follower {
             |error| Poll::Ready(Some(Err(error))),
             |events| events.map(|events| events.map(Ok)),
         )
+    }
+
+    /// Why the node is not being watched, as of the last event or [`poll`](Self::poll).
+    pub fn outage(&self) -> Option<&str> {
+        self.outage.as_deref()
     }
 
     /// Gives every event to every sink until the feed ends or is cancelled. The position is saved
@@ -116,6 +123,7 @@ impl Follower {
                 Ok(Message::Trades(pair, cursor)) => {
                     drop(self.position.trades.insert(pair, cursor))
                 }
+                Ok(Message::Outage(cause)) => self.outage = cause,
                 Ok(Message::End(result)) => self.end(sinks, result)?,
                 Err(RecvTimeoutError::Disconnected) => self.end(sinks, Ok(()))?,
                 Err(RecvTimeoutError::Timeout) if self.has_new_tip => self.save(sinks)?,

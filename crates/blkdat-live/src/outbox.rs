@@ -26,6 +26,8 @@ pub(crate) enum Message {
     /// The mempool was watched until this time.
     Watched(i64),
     Trades(String, TradeCursor),
+    /// Why the node does not answer, or `None` once it does.
+    Outage(Option<String>),
     End(Result<()>),
 }
 

@@ -65,7 +65,8 @@ pub use options::{Hashes, OptionSpec, Options, nearest_name};
 pub use parallel::{InOrder, in_pool};
 pub use progress::{Progress, Stage};
 pub use read::{
-    BlockInfo, BlockRecord, Blocks, RawBlock, RawBlocks, Split, TransactionRecord, Transactions,
+    BlockInfo, BlockRecord, Blocks, Excerpts, RawBlock, RawBlocks, SourceFile, Split,
+    TransactionRecord, Transactions,
 };
 pub use scan::ScanTask;
 pub use script::{NameOperation, Script, ScriptBytes, ScriptType};

@@ -23,7 +23,7 @@ pub use cutoff::{Cutoff, Moment};
 pub use flows::Flows;
 pub use parts::{Part, Parts, Repeats};
 pub use query::Query;
-pub(crate) use rules::Rules;
+pub use rules::{Credit, Rules, Sightings, note_coinbase};
 
 use self::{
     holdings::{Chunk, Holdings},

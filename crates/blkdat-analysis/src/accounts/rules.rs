@@ -16,7 +16,7 @@ const BITCOIN_REPEATS: [(&str, [u32; 2]); 2] = [
 
 /// The coinbases that a chain repeats, which is all that the rules need beyond a block itself.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Rules {
+pub struct Rules {
     /// The copies of each, by height.
     repeats: BTreeMap<Txid, Vec<Instance>>,
 }
@@ -29,8 +29,10 @@ struct Instance {
 }
 
 /// An output that becomes a coin.
-pub(crate) struct Credit<'a> {
+pub struct Credit<'a> {
+    /// Its position in its transaction.
     pub index: u32,
+    /// The output.
     pub output: Output<'a>,
     /// The height from which on it counts as never received.
     pub overwritten_at: Option<u32>,
@@ -115,6 +117,11 @@ impl Rules {
         Ok(rules)
     }
 
+    /// The height of the last block that repeats a coinbase.
+    pub fn last_repeat(&self) -> Option<u32> {
+        self.repeats.values().flatten().map(|instance| instance.height).max()
+    }
+
     /// The outputs of one of a block's transactions that become coins.
     #[inline]
     pub fn credits<'a>(
@@ -170,11 +177,11 @@ fn first_height_without_repeats(network: Option<Network>) -> u32 {
 }
 
 /// Outpoints, each with the height at which it was seen.
-pub(crate) type Sightings = Vec<(OutPoint, u32)>;
+pub type Sightings = Vec<(OutPoint, u32)>;
 type Look<'a> = dyn Fn(&BlockRecord, u32, &mut Sightings) + Sync + 'a;
 
 /// Notes a block's coinbase, if it could be a repeat.
-pub(super) fn note_coinbase(block: &BlockRecord, height: u32, found: &mut Sightings) {
+pub fn note_coinbase(block: &BlockRecord, height: u32, found: &mut Sightings) {
     if height < first_height_without_repeats(block.info().network) {
         found.push((OutPoint { txid: block.coinbase().txid(), index: 0 }, height));
     }

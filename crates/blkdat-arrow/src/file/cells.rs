@@ -142,7 +142,8 @@ fn hex(bytes: &[u8], syntax: Syntax, out: &mut Vec<u8>) {
     });
 }
 
-pub(super) fn csv_text(text: &str, out: &mut Vec<u8>) {
+/// Appends text as a CSV field that no spreadsheet takes for a formula.
+pub fn csv_text(text: &str, out: &mut Vec<u8>) {
     // Spreadsheets skip blanks and control characters before they look for a formula.
     let visible = text.trim_start_matches(|c: char| c.is_whitespace() || c.is_control());
     let needs_mark =

@@ -31,6 +31,7 @@ use std::{
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::Schema;
 use blkdat::Options;
+pub use cells::csv_text;
 pub use format::FileFormat;
 pub(crate) use place::Place;
 use tempfile::NamedTempFile;

@@ -86,6 +86,7 @@ impl Feed {
             }
         };
         outbox.send(Message::Tip(tip.clone()))?;
+        outbox.send(Message::Outage(None))?;
         let open = |source: &String| UndoFiles::open(source, &follow.options);
         let mut feed = Self {
             undo_files: follow.source.as_ref().map(open).transpose()?,
@@ -120,7 +121,7 @@ impl Feed {
                 }
                 result => {
                     result?;
-                    retry.end(&feed.outbox);
+                    retry.end(&feed.outbox)?;
                     // Listing a large mempool is work for the node too, so it gets as long a rest.
                     let rest = feed.follow.poll_interval.max(start.elapsed().min(LONGEST_RETRY));
                     match &mut zmq {
@@ -253,14 +254,17 @@ impl Retry {
         let cause = Some(error.to_string());
         if mem::replace(&mut self.noted, cause) != self.noted {
             outbox.notes.add(format_args!("{error}; waiting"));
+            outbox.send(Message::Outage(self.noted.clone()))?;
         }
         self.delay = (2 * self.delay).clamp(FIRST_RETRY, LONGEST_RETRY);
         outbox.sleep(self.delay)
     }
 
-    fn end(&mut self, outbox: &Outbox) {
+    fn end(&mut self, outbox: &Outbox) -> Result<()> {
         if mem::take(self).noted.is_some() {
             outbox.notes.add("the node answers again");
+            outbox.send(Message::Outage(None))?;
         }
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@ mod record;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
+use std::{fmt, ops::Range};
 
 pub use record::{Coin, write_coin, write_count, write_unknown_coin};
 use record::{Writer, coin};
@@ -116,6 +116,16 @@ impl<B: AsRef<[u8]>> BlockUndo<B> {
         Coins { list: List { bytes, len: entry.coin_count }, writer: self.writer }
     }
 
+    /// The part of the payload that starts with a transaction's coins, for [`Coins::parse`].
+    ///
+    /// # Panics
+    ///
+    /// If `index` is not below [`transaction_count`](Self::transaction_count).
+    pub fn span(&self, index: usize) -> Range<usize> {
+        let next = self.transactions.get(index + 1).map(|next| next.coins_at as usize);
+        self.transactions[index].coins_at as usize..next.unwrap_or(self.as_bytes().len())
+    }
+
     /// The sum of a transaction's coins, or `None` if one is unknown. It decodes nothing.
     ///
     /// # Panics
@@ -146,6 +156,23 @@ impl<B: AsRef<[u8]>> fmt::Debug for BlockUndo<B> {
 pub struct Coins<'a> {
     list: List<'a>,
     writer: Writer,
+}
+
+impl<'a> Coins<'a> {
+    /// Checks the first `count` coins in a [`span`](BlockUndo::span) of a node's record.
+    pub fn parse(span: &'a [u8], count: u32, network: Option<Network>) -> Result<Self, ParseError> {
+        Self::parse_from(span, count, Writer::Node(Family::of(network)))
+    }
+
+    /// The same, for a derived record.
+    pub fn parse_derived(span: &'a [u8], count: u32) -> Result<Self, ParseError> {
+        Self::parse_from(span, count, Writer::Derived)
+    }
+
+    fn parse_from(bytes: &'a [u8], len: u32, writer: Writer) -> Result<Self, ParseError> {
+        parse_all(bytes, |bytes| Ok((&[][..], sum_coins(bytes, len, writer)?.1)))?;
+        Ok(Self { list: List { bytes, len }, writer })
+    }
 }
 
 impl<'a> Iterator for Coins<'a> {

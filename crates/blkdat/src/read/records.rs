@@ -6,7 +6,7 @@ use std::{fmt, ops::Deref};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::{Split, split::Entry};
+use super::{DataFile, SourceFile, Split, split::Entry};
 use crate::{
     Block, BlockHash, Damage, Error, Header, Location, Magic, Network, Result, Spends, Transaction,
     Txid,
@@ -126,6 +126,12 @@ impl RawBlock {
         }
     }
 
+    /// Where [`data`](Self::data) starts, for [`Excerpts`](crate::Excerpts).
+    pub fn place(&self) -> (SourceFile, u64) {
+        let file = &self.split.0.contents.files[self.entry().file as usize];
+        (SourceFile::of(file), self.info().offset + FRAME_SIZE)
+    }
+
     /// The undo file beside the block's file, if there is one.
     pub fn undo_file(&self) -> Option<&str> {
         self.split.0.contents.files[self.entry().file as usize].undo.as_deref()
@@ -194,24 +200,32 @@ impl BlockRecord {
     /// The outputs that the block's inputs spend. They are known only in a chain that was given
     /// [`with_undo`](crate::Chain::with_undo). Each call checks and parses the undo record.
     pub fn spends(&self) -> Result<Spends<'_>> {
-        let shared = &self.raw.split.0;
+        Ok(self.spends_with_place()?.0)
+    }
+
+    /// As [`spends`](Self::spends), with where the payload of their [`record`](Spends::record)
+    /// starts, if a node wrote it.
+    pub fn spends_and_place(&self) -> Result<(Spends<'_>, Option<(SourceFile, u64)>)> {
+        let (spends, place) = self.spends_with_place()?;
+        Ok((spends, place.map(|(file, offset)| (SourceFile::of(file), offset + FRAME_SIZE))))
+    }
+
+    fn spends_with_place(&self) -> Result<(Spends<'_>, Option<(&DataFile, u64)>)> {
+        let (shared, mut found) = (&self.raw.split.0, None);
         let stored = self.raw.entry().undo.zip(self.raw.undo_record.clone());
         let undo = match (stored, &shared.derived) {
             (Some((place, record)), _) => {
                 let file = &shared.contents.files[place.file as usize];
-                Some(undo::confirm(
-                    self,
-                    file,
-                    place,
-                    record,
-                    &shared.open,
-                    &shared.contents.options,
-                )?)
+                let options = &shared.contents.options;
+                let (undo, offset) =
+                    undo::confirm(self, file, place, record, &shared.open, options)?;
+                found = Some((file, offset));
+                Some(undo)
             }
             (None, Some(derived)) if self.transaction_count() > 1 => derived.undo_of(self)?,
             (None, _) => None,
         };
-        Ok(Spends::new(self, undo))
+        Ok((Spends::new(self, undo), found))
     }
 
     /// The transaction at a position, as a record that can outlive this one.

@@ -1,4 +1,4 @@
-//! What a script is: its type, its address and its text. Nothing here fails or allocates.
+//! What a script is: its type, its address and its text. Nothing here fails.
 
 mod asm;
 mod bytes;
@@ -92,6 +92,17 @@ impl<'a> Script<'a> {
     #[inline]
     pub fn is_unspendable(&self) -> bool {
         self.bytes.first() == Some(&instruction::OP_RETURN) || self.bytes.len() > MAX_SCRIPT_SIZE
+    }
+
+    /// What follows `OP_RETURN`: the pushed data, joined, and then any push that is cut short.
+    pub fn null_data(&self) -> Option<Vec<u8>> {
+        let (mut rest, mut data) =
+            (self.bytes.strip_prefix(&[instruction::OP_RETURN])?, Vec::new());
+        while let Some(instruction) = instruction::pop(&mut rest) {
+            data.extend_from_slice(instruction.data);
+        }
+        data.extend_from_slice(rest);
+        Some(data)
     }
 
     /// Appends the ASCII text that Bitcoin Core gives as an output script's `asm`.

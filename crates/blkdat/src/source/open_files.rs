@@ -50,11 +50,21 @@ impl OpenFiles {
     }
 
     pub fn get(&self, entry: &StoreEntry, options: &Options) -> Result<Arc<OpenFile>> {
-        let slot = self.slot(&entry.path);
+        self.get_found(&entry.path, || Ok(entry.clone()), options)
+    }
+
+    /// `find` is called only if the file is not open.
+    pub fn get_found(
+        &self,
+        path: &str,
+        find: impl FnOnce() -> Result<StoreEntry>,
+        options: &Options,
+    ) -> Result<Arc<OpenFile>> {
+        let slot = self.slot(path);
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         match &*slot {
             Some(file) => Ok(file.clone()),
-            None => Ok(slot.insert(Arc::new(OpenFile::open(entry, options)?)).clone()),
+            None => Ok(slot.insert(Arc::new(OpenFile::open(&find()?, options)?)).clone()),
         }
     }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// Eight bytes that repeat from the start of a file. The default changes nothing.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct XorKey(u64);
 
 impl XorKey {

@@ -47,7 +47,8 @@ impl UndoPlace {
 }
 
 /// Checks and parses the record that a block was paired with. Pairing goes by order where it can,
-/// so after a mismatch the file is searched before the record is called damaged.
+/// so after a mismatch the file is searched before the record is called damaged. Also gives the
+/// offset of the record that it took.
 pub(crate) fn confirm(
     block: &BlockRecord,
     file: &DataFile,
@@ -55,7 +56,7 @@ pub(crate) fn confirm(
     mut record: Bytes,
     open: &OpenFiles,
     options: &Options,
-) -> Result<BlockUndo<Bytes>> {
+) -> Result<(BlockUndo<Bytes>, u64)> {
     let damaged = |cause: String| {
         let location = Location {
             file: file.entry.path.clone(),
@@ -65,14 +66,16 @@ pub(crate) fn confirm(
         Error::DamagedUndo { location, cause }
     };
     let (parent, info) = (block.header().previous_block_hash(), block.info());
+    let mut offset = place.offset;
     if !checksum_holds(&record, parent) {
         let file = UndoFile::scan(&file.entry, Some(file.key), &[info.magic], open, options)?;
         let found =
             file.matches(parent, info.transaction_count, open, options).next().transpose()?;
-        (_, record) = found.ok_or_else(|| damaged("its checksum does not hold".into()))?;
+        (UndoRecord { offset, .. }, record) =
+            found.ok_or_else(|| damaged("its checksum does not hold".into()))?;
     }
     match BlockUndo::parse(payload(&record), info.network) {
-        Ok(undo) if undo.fits(block) => Ok(undo),
+        Ok(undo) if undo.fits(block) => Ok((undo, offset)),
         Ok(_) => Err(damaged("it does not have one coin for each input of the block".into())),
         Err(error) => Err(damaged(format!("it has {error}; is the network option right?"))),
     }

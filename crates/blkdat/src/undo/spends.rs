@@ -39,6 +39,11 @@ impl<'a> Spends<'a> {
         undo.fits(block).then(|| Self::new(block, Some(undo)))
     }
 
+    /// The undo record, if there is one.
+    pub fn record(&self) -> Option<&BlockUndo<Bytes>> {
+        self.undo.as_ref()
+    }
+
     /// One item for each input of a transaction: the output that it spends. A coinbase has `None`.
     #[inline]
     pub fn coins(&self, index: usize) -> impl ExactSizeIterator<Item = Option<Coin<'_>>> {
