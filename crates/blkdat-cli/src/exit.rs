@@ -30,5 +30,6 @@ fn is_usage(error: &anyhow::Error) -> bool {
         || error.downcast_ref().is_some_and(blkdat_arrow::Error::is_usage)
         || error.downcast_ref().is_some_and(blkdat_analysis::Error::is_usage)
         || error.downcast_ref().is_some_and(blkdat_atlas::Error::is_usage)
+        || error.downcast_ref().is_some_and(blkdat_dashboard::Error::is_usage)
         || error.downcast_ref().is_some_and(blkdat_live::Error::is_usage)
 }

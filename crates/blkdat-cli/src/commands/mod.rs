@@ -11,6 +11,7 @@ mod graph;
 mod prices;
 mod schema;
 mod series;
+mod serve;
 mod utxos;
 mod verify;
 
@@ -40,6 +41,8 @@ pub enum Command {
     Graph(graph::Args),
     /// Follow a node's blocks and mempool, as JSON lines or into Kafka and Parquet
     Follow(Box<follow::Args>),
+    /// Serve charts, look-ups and a JSON API to a browser
+    Serve(Box<serve::Args>),
     /// Find addresses in web crawls, and map their coins by country and language
     #[command(subcommand)]
     Atlas(atlas::Command),
@@ -60,6 +63,7 @@ impl Command {
             Self::Prices(args) => prices::run(&args),
             Self::Graph(args) => graph::run(&args),
             Self::Follow(args) => follow::run(&args),
+            Self::Serve(args) => serve::run(*args),
             Self::Atlas(command) => command.run(),
         }
     }
