@@ -76,7 +76,8 @@ function failure(error) {
 
 /** What tells a control from the others, and stays the same in the next view. @param {Element} control */
 const identity = (control) =>
-  control.getAttribute("name") ?? control.getAttribute("aria-label") ?? control.textContent;
+  control.matches(".plot") ||
+  (control.getAttribute("name") ?? control.getAttribute("aria-label") ?? control.textContent);
 
 /** Keeps the scroll position and the focused control within a section, as in zooming or paging. @param {Page} page */
 function swap({ title, content }) {

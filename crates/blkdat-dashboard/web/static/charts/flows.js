@@ -44,11 +44,11 @@ export function flows(rows, unit) {
 
   /** @param {string} kind @param {string} name @param {Counterparty[]} parties */
   const side = (kind, name, parties) => {
-    const items = parties.map(({ account, script_type, value, transaction_count }) =>
+    const items = parties.map(({ account, value, transaction_count, ...script }) =>
       h(
         "li",
         {},
-        account ? accountLink(account, script_type) : h("span", {}, "Newly mined coins"),
+        account ? accountLink(account, script) : h("span", {}, "Newly mined coins"),
         h(
           "span",
           {},

@@ -50,6 +50,23 @@ export function extent(parts) {
   return widen([first, Math.max(...parts.map((part) => part.last_time)) + 1], "hour");
 }
 
+/**
+ * The range of the chain's charts. Regtest's genesis block is years older than any chain on it and
+ * would leave them nearly empty, so they start after it, and `note` says so.
+ * @param {View} view
+ */
+export async function chainExtent({ status, signal }) {
+  const all = { whole: extent([status]), note: "" };
+  if (!status.network.endsWith("regtest") || status.first_height > 0) return all;
+  const { points } = await get("/api/series/{metric}", { metric: "blocks", by: "day" }, signal);
+  const [genesis, next] = points;
+  if (!next || genesis[1] !== 1 || next[0] - genesis[0] < 365 * SECONDS.day) return all;
+  return {
+    whole: extent([{ ...status, first_time: next[0] }]),
+    note: ` Charts leave out the genesis block of ${date(genesis[0])}.`,
+  };
+}
+
 /** The period for a small picture of a range. @param {Range} range @returns {Period} */
 export function coarse([from, to]) {
   if (to - from > 20 * SECONDS.day) return "day";
@@ -109,6 +126,8 @@ export async function chainTimeline({ status, signal }, metric, range, period) {
     legend: [
       marks.some((mark) => mark.partial) &&
         keyed("partial", `Partial ${by}: the source does not cover all of it`),
+      status.ranges.length > 1 &&
+        h("div", {}, `The source lacks some heights, so ${by}s next to a hole can be short`),
       gaps > 0 && h("div", {}, `Unknown for ${number(gaps)} of the ${by}s`),
     ],
   };

@@ -40,7 +40,8 @@ function fields(api, schema) {
   const { items, properties } = resolve(api, schema);
   if (items) return fields(api, items);
   const entries = Object.entries(properties ?? {}).map(([name, field]) => {
-    const about = field.description && h("span", {}, prose(field.description));
+    const words = [field.description, field.items?.description].filter(Boolean).join(". ");
+    const about = words && h("p", {}, prose(words));
     return h("li", {}, h("code", {}, name), muted(typeName(field)), about, fields(api, field));
   });
   return properties && h("ul", { class: "schema" }, entries);

@@ -2,6 +2,7 @@
 
 import { Problem } from "../api.js";
 import {
+  chainExtent,
   chainTimeline,
   coarse,
   extent,
@@ -38,12 +39,18 @@ const LENGTHS = [
   ["1y", "1 year", 365 * SECONDS.day],
 ];
 
-/** @param {View} view @param {Metric} metric @returns {Subject} */
-function chainSubject(view, metric) {
+/** @param {View} view @param {Metric} metric @returns {Promise<Subject>} */
+async function chainSubject(view, metric) {
   const { name, about, isAmount } = METRICS[metric];
   const unit = isAmount ? view.status.unit : undefined;
-  const whole = extent([view.status]);
-  return { name, about, unit, whole, load: (range, by) => chainTimeline(view, metric, range, by) };
+  const { whole, note } = await chainExtent(view);
+  return {
+    name,
+    about: `${about}.${note}`,
+    unit,
+    whole,
+    load: (range, by) => chainTimeline(view, metric, range, by),
+  };
 }
 
 /** @param {View} view @returns {Subject} */
@@ -59,8 +66,8 @@ function priceSubject(view) {
   return {
     name: "Price",
     about: currency
-      ? "The mean of trades, weighted by volume"
-      : "The change since the start of the range",
+      ? "The mean of trades, weighted by volume."
+      : "The change since the start of the range.",
     unit: currency,
     whole: extent(view.status.prices),
     load: (range, by) => priceTimeline(view, currency, range, by),
@@ -141,7 +148,7 @@ async function chartCard({ query, signal }, { name, about, unit, whole, load, va
     chart.main.surface.append(h("p", { class: "empty" }, "Nothing in this range."));
   const span = `${minute(range[0])} to ${minute(range[1])} UTC`;
   return card(
-    { title, note: `${about}. ${span}`, actions: download(timeline.csv, "this chart") },
+    { title, note: `${span}. ${about}`, actions: download(timeline.csv, "this chart") },
     h(
       "div",
       { class: "toolbar" },
@@ -189,7 +196,7 @@ export async function historyPage(view) {
     content: [
       heading("History", null, choice("Series", tabs, "tabs")),
       ...(id === "fees" || id === "new_coins" ? caveats(status, "spent_outputs") : []),
-      (isPrices && missing(status, "prices")) || (await chartCard(view, subject())),
+      (isPrices && missing(status, "prices")) || (await chartCard(view, await subject())),
     ],
   };
 }

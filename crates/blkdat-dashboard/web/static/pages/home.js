@@ -2,7 +2,14 @@
 
 import { csvUrl, get } from "../api.js";
 import { Plot } from "../charts/plot.js";
-import { chainTimeline, coarse, extent, METRICS, priceTimeline } from "../charts/timeline.js";
+import {
+  chainExtent,
+  chainTimeline,
+  coarse,
+  extent,
+  METRICS,
+  priceTimeline,
+} from "../charts/timeline.js";
 import { h } from "../dom.js";
 import { listen } from "../events.js";
 import { date, minute, number } from "../format.js";
@@ -30,9 +37,8 @@ function thumbnail({ signal }, name, href, { drawing, figures, by }) {
   );
 }
 
-/** @param {View} view @param {Metric} metric */
-async function chainThumbnail(view, metric) {
-  const whole = extent([view.status]);
+/** @param {View} view @param {Metric} metric @param {import("../charts/zoom.js").Range} whole */
+async function chainThumbnail(view, metric, whole) {
   const timeline = await chainTimeline(view, metric, whole, coarse(whole));
   return thumbnail(view, METRICS[metric].name, `/history/${metric}`, timeline);
 }
@@ -76,7 +82,7 @@ async function largestBalances({ status, signal }) {
     table(
       rows,
       [
-        ["Address", "grow", (each) => accountLink(each.account, each.script_type)],
+        ["Address", "grow", (each) => accountLink(each.account, each)],
         [`Balance (${status.unit})`, "end", (each) => amount(each.balance)],
       ],
       "No address has a balance yet.",
@@ -94,10 +100,11 @@ async function largestBalances({ status, signal }) {
 export async function home(view) {
   const { status, signal } = view;
   const metrics = /** @type {Metric[]} */ (Object.keys(METRICS));
+  const { whole, note } = await chainExtent(view);
   const [blocks, balances, ...thumbnails] = await Promise.all([
     newestBlocks(view),
     largestBalances(view),
-    ...metrics.map((metric) => chainThumbnail(view, metric)),
+    ...metrics.map((metric) => chainThumbnail(view, metric, whole)),
     priceThumbnail(view),
   ]);
   listen(signal, {
@@ -112,7 +119,7 @@ export async function home(view) {
     content: [
       heading(
         "Overview",
-        `Blocks ${heights} of ${status.network}, from ${date(status.first_time)} to ${date(status.last_time)}`,
+        `Blocks ${heights} of ${status.network}, from ${date(whole[0])} to ${date(status.last_time)}.${note}`,
       ),
       ...caveats(status, "updates", "spent_outputs"),
       figures(

@@ -50,7 +50,7 @@ function inputEntry(input, { is_coinbase, coinbase_text }) {
   const nobody = is_coinbase
     ? "Coinbase: new coins and fees"
     : muted("An output from outside the source");
-  const who = account ? accountLink(account, kind) : nobody;
+  const who = account ? accountLink(account, input) : nobody;
   return entry(
     { index: input.input_index, who, value: !is_coinbase && amount(input.value), kind },
     [
@@ -69,7 +69,7 @@ function inputEntry(input, { is_coinbase, coinbase_text }) {
 /** @param {Schemas["Output"]} output */
 function outputEntry(output) {
   const { account, script_type: kind } = output;
-  const who = account ? accountLink(account, kind) : "Unspendable";
+  const who = account ? accountLink(account, output) : "Unspendable";
   return entry(
     { index: output.output_index, who, value: amount(output.value), kind },
     [

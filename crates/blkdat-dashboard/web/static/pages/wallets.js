@@ -155,7 +155,7 @@ async function addresses(view, bounds) {
       rows,
       [
         ["#", "end", (_, index) => muted(number(offset + index + 1))],
-        ["Address", "grow", (each) => accountLink(each.account, each.script_type)],
+        ["Address", "grow", (each) => accountLink(each.account, each)],
         ["Last block", "end extra", (each) => heightLink(each.last_height)],
         [`Balance (${status.unit})`, "end", (each) => amount(each.balance)],
       ],

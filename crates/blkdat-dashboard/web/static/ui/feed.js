@@ -12,7 +12,7 @@ const MOST_ROWS = 50;
 /** @param {string} name @param {Schemas["Party"][]} listed @param {number} count @param {bigint} sign */
 function parties(name, listed, count, sign) {
   const items = listed.map(({ address, value }) => {
-    const who = h("div", {}, address ? accountLink(address) : muted("No address"));
+    const who = h("div", {}, address ? accountLink(address, { address }) : muted("No address"));
     return h("li", { class: "party" }, who, change(value === null ? null : sign * BigInt(value)));
   });
   const more =

@@ -86,10 +86,10 @@ export const transactionLink = (txid, text = txid) => clipped(text, `/transactio
 /**
  * An address, or the type and hex of a script that has none.
  * @param {string} account
- * @param {string | null} [scriptType]
+ * @param {{address: string | null, script_type?: string | null}} script
  */
-export function accountLink(account, scriptType) {
-  const text = account.replace(/^script:/, `${scriptType ?? "script"}:`);
+export function accountLink(account, { address, script_type }) {
+  const text = address ?? account.replace(/^script:/, `${script_type ?? "script"}:`);
   return clipped(text, `/address/${account}`);
 }
 
