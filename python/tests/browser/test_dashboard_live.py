@@ -1,0 +1,94 @@
+"""The live page, against a real node."""
+
+import re
+import shutil
+
+import pytest
+from dashboard_parts import Dashboard, download, figure, forgive
+from live_parts import COIN, Node, satoshis
+from playwright.sync_api import expect
+from support import give_up
+
+
+@pytest.fixture(scope="module")
+def node(tmp_path_factory):
+    if not shutil.which("litecoind"):
+        give_up("needs litecoind (apt install litecoind)")
+    with Node(tmp_path_factory.mktemp("node")) as node:
+        yield node
+
+
+@pytest.fixture
+def site(command, node, tmp_path):
+    node.mine()
+    with Dashboard(tmp_path, command, node.home / "regtest", *node.flags) as dashboard:
+        yield dashboard
+
+
+@pytest.fixture
+def live(site, page):
+    """The live page, connected. It is closed before the server is."""
+    page.goto(f"{site.url}/live")
+    expect(page.locator(".connection")).to_have_text("Connected")
+    return page
+
+
+def coins(amount):
+    return f"{amount // COIN:,}.{amount % COIN:08}"
+
+
+def feed_row(page, txid):
+    return page.get_by_role("group").filter(has_text=txid)
+
+
+def test_a_payment_arrives_opens_and_is_mined(live, node):
+    address = node.getnewaddress("", "bech32")
+    txid = node.sendtoaddress(address, "1.23456789")
+    volume = sum(satoshis(out["value"]) for out in node.getrawtransaction(txid, True)["vout"])
+    amounts = coins(volume) + coins(node.fee(txid))
+    row = feed_row(live, txid)
+    expect(row.locator("summary")).to_contain_text(amounts)
+    statistics = live.get_by_role("region", name="Last ten minutes")
+    expect(statistics).to_contain_text("1 transaction")
+    expect(statistics.locator("tbody tr")).to_contain_text([amounts] * 4)
+    assert [each["txid"] for each in download(live, "the last two minutes")] == [txid]
+
+    chart = live.get_by_role("application", name="Transactions each second")
+    chart.press("End")
+    expect(chart.get_by_role("status")).to_contain_text("UTC")
+    first = chart.locator("canvas").evaluate("canvas => canvas.toDataURL()")
+    live.wait_for_function(
+        "first => document.querySelector('canvas').toDataURL() !== first", arg=first
+    )
+
+    row.locator("summary").press("Enter")
+    expect(row.get_by_role("list", name="To")).to_contain_text(address + "+1.23456789")
+    expect(row.locator(".loss")).to_contain_text(coins(volume + node.fee(txid)))
+    live.set_viewport_size({"width": 360, "height": 740})
+    assert live.evaluate("() => document.body.scrollWidth") <= 360
+    row.get_by_role("link", name="Open the transaction").click()
+    expect(live.get_by_role("heading", level=1)).to_have_text("Transaction In the mempool")
+
+    live.get_by_role("link", name="Overview").click()
+    expect(figure(live, "Height")).to_have_text(str(node.getblockcount()))
+    node.mine()
+    expect(figure(live, "Height")).to_have_text(str(node.getblockcount()))
+    live.go_back()
+    expect(live.get_by_role("heading", level=1)).to_have_text("Transaction 1 confirmation")
+
+
+def test_the_feed_pauses_and_outlasts_the_server(live, site, node, complaints):
+    live.get_by_role("button", name="Pause").click()
+    held = node.pay()
+    expect(live.get_by_text("1 transaction", exact=True)).to_be_visible()
+    expect(feed_row(live, held)).to_have_count(0)
+    live.get_by_role("button", name="Resume").click()
+    expect(feed_row(live, held)).to_be_visible()
+
+    site.kill()
+    expect(live.locator(".connection")).to_have_text("Reconnecting")
+    missed = node.pay()
+    site.start()
+    expect(live.locator(".connection")).to_have_text("Connected")
+    expect(live.get_by_role("group")).to_have_text([re.compile(missed), re.compile(held)])
+    forgive(complaints, "/api/events")
