@@ -36,7 +36,7 @@ impl CountrySource {
     }
 
     /// The column of the hits table that has this signal's answer.
-    pub fn column(self) -> &'static str {
+    pub const fn column(self) -> &'static str {
         match self {
             Self::Domain => "domain_country",
             Self::Locale => "locale_country",

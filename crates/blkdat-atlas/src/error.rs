@@ -27,6 +27,21 @@ pub enum Error {
     /// Links were asked of a file that has only the text of pages.
     #[error("{file}: a WET file has no link targets; scan the WARC file, or use the text mode")]
     NoLinks { file: String },
+    /// A file of hits, or one of its rows, is not what a scan writes.
+    #[error("{place}: {cause}")]
+    BadHits { place: String, cause: String },
+    /// A report was asked of another coin's chain.
+    #[error("the hits are Bitcoin addresses, but the chain is {network}")]
+    NotBitcoin { network: String },
+    /// A report would replace a file that is not its own.
+    #[error("{file} would be replaced, but {cause}; choose another directory for the report")]
+    InTheWay { file: String, cause: &'static str },
+    /// A report's sums do not fit its columns.
+    #[error("the found addresses received {sum} satoshis, which does not fit 64 bits")]
+    TooMuchReceived { sum: i128 },
+    /// The chain's accounts could not be drawn up.
+    #[error(transparent)]
+    Analysis(blkdat_analysis::Error),
     /// A table could not be built or written.
     #[error(transparent)]
     Table(blkdat_arrow::Error),
@@ -38,6 +53,7 @@ impl Error {
         match self {
             Self::Source(error) => error.is_usage(),
             Self::Table(error) => error.is_usage(),
+            Self::Analysis(error) => error.is_usage(),
             Self::NoLinks { .. } => true,
             _ => false,
         }
@@ -52,6 +68,15 @@ impl From<blkdat_arrow::Error> for Error {
                 *cause.downcast().expect("its type was checked")
             }
             error => Self::Table(error),
+        }
+    }
+}
+
+impl From<blkdat_analysis::Error> for Error {
+    fn from(error: blkdat_analysis::Error) -> Self {
+        match error {
+            blkdat_analysis::Error::Chain(error) => Self::Source(error),
+            error => Self::Analysis(error),
         }
     }
 }

@@ -10,7 +10,7 @@ use clap::{
 
 use crate::store_args::StoreArgs;
 
-const SOURCES: &str = "sources";
+pub const SOURCES: &str = "sources";
 
 pub struct SourceArgs {
     sources: Vec<PathBuf>,
