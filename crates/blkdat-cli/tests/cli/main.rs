@@ -1,6 +1,7 @@
 //! Runs the built command.
 
 mod analyses;
+mod atlas_report;
 mod balances;
 mod count;
 mod export;
