@@ -1,5 +1,6 @@
 //! Writes blocks directories for tests and benchmarks.
 
+mod crawl;
 #[cfg(feature = "index")]
 mod index;
 mod large;
@@ -14,7 +15,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 const USAGE: &str = "\
 usage: blkdat-testkit testdata OUT
-           the repository's testdata: OUT/blocks and OUT/expected.json
+           the repository's testdata: OUT/blocks, OUT/expected.json and OUT/crawl/sample.warc
        blkdat-testkit large OUT MEGABYTES SEED [TEMPLATE.blk...] [--shuffle-window BLOCKS]
            full blocks, whose transactions are shaped like the templates' if any are given
        blkdat-testkit tiny OUT BLOCKS

@@ -1,11 +1,11 @@
-//! The small chain that the repository carries.
+//! The small chain that the repository carries, and a crawl that mentions it.
 
-use std::path::Path;
+use std::{fs, path::Path};
 
 use blkdat_testkit::{Chain, Layout};
 use fastrand::Rng;
 
-use crate::{Result, create_empty, write_expected};
+use crate::{Result, crawl, create_empty, write_expected};
 
 const TIP_HEIGHT: u32 = 400;
 const STALE_HEIGHT: u32 = 250;
@@ -33,5 +33,7 @@ pub fn write(out: &Path) -> Result {
     let layout =
         Layout { max_file_size: 100_000, shuffle_window: 16, zero_tail: 4096, ..Layout::default() };
     layout.write(dir, blocks);
+    fs::create_dir_all(out.join("crawl"))?;
+    fs::write(out.join("crawl/sample.warc"), crawl::warc(&chain))?;
     write_expected(out, &chain)
 }
