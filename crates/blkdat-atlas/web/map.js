@@ -17,7 +17,8 @@ const SMALLEST_VISIBLE = 30;
 
 const topology = embedded("world");
 const countries = feature(topology, topology.objects.countries);
-const outline = geoPath(geoEqualEarth().fitWidth(WIDTH, countries));
+// Turned so that the edge runs through the Bering Strait, not through Siberia.
+const outline = geoPath(geoEqualEarth().rotate([-11, 0]).fitWidth(WIDTH, countries));
 
 /** @type {(geometry: Geometry) => Geometry} */
 const mainland = (geometry) =>

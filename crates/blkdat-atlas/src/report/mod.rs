@@ -87,7 +87,8 @@ impl Report {
     /// Writes the tables and `index.html` into a directory, which is made if need be.
     ///
     /// Each of `hits` is a Parquet, CSV or JSON Lines file, a directory of them or a glob, in the
-    /// chain's store. The chain must be Bitcoin's or one of its test networks', from genesis on.
+    /// chain's store; WARC and WET files are scanned with the defaults.
+    /// The chain must be Bitcoin's or one of its test networks', from genesis on.
     /// An earlier report is replaced once the new one is whole; no other file is.
     pub fn write(
         &self,
@@ -102,7 +103,7 @@ impl Report {
         let files = read::list(hits, chain.options())?;
         let directory = Directory::claim(directory.as_ref())?;
 
-        let mentions = read::mentions(&files, self, chain.options())?;
+        let mentions = read::mentions(files, self, chain.options())?;
         let mut accounts = account::open(&mentions, network);
         let (mut flows, mut spending) = Default::default();
         if !accounts.is_empty() {

@@ -22,6 +22,7 @@ use findings::Findings;
 pub use reader::HitReader;
 use resume::Saved;
 pub use settings::{Mode, Scan};
+pub(crate) use sources::is_crawl_file;
 
 use crate::{Error, Hit, Result, Summary, country::IpDatabase, hits};
 

@@ -127,7 +127,7 @@ fn stem(path: &str) -> String {
     stem.unwrap_or(&name).into()
 }
 
-fn is_crawl_file(entry: &StoreEntry) -> bool {
+pub(crate) fn is_crawl_file(entry: &StoreEntry) -> bool {
     let stem = stem(&entry.path);
     !entry.is_dir && !stem.starts_with('.') && (stem.ends_with(".warc") || stem.ends_with(".wet"))
 }

@@ -18,11 +18,13 @@ use super::{
     Report,
     mentions::{Collector, Mentions},
 };
-use crate::{Error, Result};
+use crate::{Error, Result, Scan, scan::is_crawl_file};
 
-pub(super) struct HitFile {
-    entry: StoreEntry,
-    format: FileFormat,
+#[derive(Default)]
+pub(super) struct Files {
+    tables: Vec<(StoreEntry, FileFormat)>,
+    /// WARC and WET files, which are yet to be scanned.
+    crawl: Vec<String>,
 }
 
 fn bad(place: &str, cause: impl ToString) -> Error {
@@ -33,8 +35,8 @@ fn bad(place: &str, cause: impl ToString) -> Error {
 pub(super) fn list(
     paths: impl IntoIterator<Item = impl AsRef<Path>>,
     options: &Options,
-) -> Result<Vec<HitFile>> {
-    let (store, mut files) = (&*options.store, Vec::new());
+) -> Result<Files> {
+    let (store, mut files) = (&*options.store, Files::default());
     for path in paths {
         let path = blkdat::resolve(store, &path.as_ref().to_string_lossy())?;
         let entries = match store.entry(&path).map_err(blkdat::Error::io(&path))? {
@@ -46,11 +48,16 @@ pub(super) fn list(
         }
         for entry in entries {
             for entry in if entry.is_dir { parts(store, &entry.path)? } else { vec![entry] } {
-                files.push(HitFile { format: format_of(&entry.path)?, entry });
+                if is_crawl_file(&entry) {
+                    files.crawl.push(entry.path);
+                } else {
+                    let format = format_of(&entry.path)?;
+                    files.tables.push((entry, format));
+                }
             }
         }
     }
-    if files.is_empty() {
+    if files.tables.is_empty() && files.crawl.is_empty() {
         let reason = "name at least one file".into();
         return Err(blkdat::Error::InvalidOption { name: "hits", value: "".into(), reason }.into());
     }
@@ -92,20 +99,27 @@ fn format_of(path: &str) -> Result<FileFormat> {
     format.map_err(|_| bad(path, "the name of a file of hits ends in .parquet, .csv or .jsonl"))
 }
 
-pub(super) fn mentions(files: &[HitFile], report: &Report, options: &Options) -> Result<Mentions> {
+pub(super) fn mentions(files: Files, report: &Report, options: &Options) -> Result<Mentions> {
     let mut collector = Collector::new(report.max_addresses);
-    options.progress.begin("reading hits", files.iter().map(|file| file.entry.size).sum());
-    for HitFile { entry, format } in files {
+    let (trusted, progress) = (report.country_sources.as_deref(), &options.progress);
+    progress.begin("reading hits", files.tables.iter().map(|(entry, _)| entry.size).sum());
+    for (entry, format) in &files.tables {
         let opened = options.store.open(entry).map_err(blkdat::Error::io(&entry.path))?;
         let file = Cursor { file: opened.into(), offset: 0 };
-        let (trusted, progress) = (report.country_sources.as_deref(), &options.progress);
         let mut rows = Rows { file: &entry.path, trusted, progress, collector: &mut collector };
         match format {
             FileFormat::Parquet => columnar::read_parquet(file, &mut rows),
             FileFormat::Csv => text::read_csv(file, &mut rows),
             FileFormat::Jsonl => text::read_json_lines(file, &mut rows),
         }?;
-        options.progress.advance(entry.size)?;
+        progress.advance(entry.size)?;
+    }
+    if !files.crawl.is_empty() {
+        // `lenient` is meant for the chain: a report has no place to list files that were lost.
+        let scan = Scan { options: options.clone().lenient(false), ..Scan::default() };
+        let batches = scan.read(&files.crawl)?.map(|batch| Ok(batch?));
+        let mut rows = Rows { file: "the crawl", trusted, progress, collector: &mut collector };
+        columnar::read_batches(batches, &mut rows)?;
     }
     Ok(collector.finish())
 }
