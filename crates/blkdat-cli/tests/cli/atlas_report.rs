@@ -155,7 +155,8 @@ fn other_spellings_and_repeats_change_nothing() {
 #[test]
 fn lists_are_left_out_and_counted() {
     let scene = Scene::new();
-    let rows = |count| (1..=count).map(|n| format!("{},http://e.se/{count},SE,sv,,\n", address(n)));
+    let rows =
+        |count| (1..=count).map(move |n| format!("{},http://e.se/{count},SE,sv,,\n", address(n)));
     scene.write("lists.csv", format!("{HEADER}\n{}", String::from_iter(rows(20).chain(rows(21)))));
     let counts = |args| {
         columns(
