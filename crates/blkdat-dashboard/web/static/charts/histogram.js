@@ -28,10 +28,15 @@ export function histogram(items, axis) {
     const attributes = {
       href,
       title: label,
-      "aria-label": label,
       "aria-current": current && "true",
     };
-    return h("a", attributes, h("span", {}, name), h("span", {}, bar));
+    return h(
+      "a",
+      attributes,
+      h("span", {}, name),
+      h("span", { class: "unseen" }, ": "),
+      h("span", {}, bar),
+    );
   });
   return [
     h(

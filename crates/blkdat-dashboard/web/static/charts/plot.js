@@ -69,6 +69,9 @@ export class Plot {
       const keydown = this.#step.bind(this);
       const blur = () => this.#plot?.setCursor({ left: -10, top: -10 });
       set(this.element, { tabindex: 0, role: "application", "aria-label": label, keydown, blur });
+      /** uPlot ignores events of its children, and touches. @param {PointerEvent} event */
+      const point = ({ offsetX }) => this.#plot?.setCursor({ left: offsetX, top: 0 });
+      set(this.surface, { pointerdown: point, pointermove: point });
     }
     const observer = new ResizeObserver(() => this.#fit());
     observer.observe(this.element);

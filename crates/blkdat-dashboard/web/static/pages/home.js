@@ -12,7 +12,7 @@ import {
 } from "../charts/timeline.js";
 import { h } from "../dom.js";
 import { listen } from "../events.js";
-import { date, minute, number } from "../format.js";
+import { counted, date, minute, number } from "../format.js";
 import { navigate } from "../router.js";
 import { card, caveats, figures, heading, missing, row } from "../ui/layout.js";
 import { listDownload, offsetIn, pager, table } from "../ui/table.js";
@@ -113,7 +113,9 @@ export async function home(view) {
         navigate(location.href);
     },
   });
-  const heights = status.ranges.map((range) => range.map(number).join("–")).join(", ");
+  const holes = status.ranges.length - 1;
+  const span = `${number(status.first_height)}–${number(status.tip.height)}`;
+  const heights = holes > 0 ? `${span} (with ${counted(holes, "hole")})` : span;
   return {
     title: "Overview",
     content: [

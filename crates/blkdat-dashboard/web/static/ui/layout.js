@@ -63,7 +63,7 @@ export const linkButton = (text, href) =>
 export function choice(name, choices, kind = "segments") {
   const links = choices.map(({ text, href, current, label }) => {
     const state = { "aria-current": current && "true", "aria-disabled": !href && "true" };
-    return h("a", { href, role: "link", "aria-label": label, title: label, ...state }, text);
+    return h("a", { href, role: "link", title: label, ...state }, text);
   });
   return h("nav", { class: kind, "aria-label": name }, links);
 }
