@@ -32,6 +32,11 @@ def give_up(reason):
     (pytest.fail if "CI" in os.environ else pytest.skip)(reason)
 
 
+def program(name):
+    """The path of a program that comes in the Debian package of the same name."""
+    return shutil.which(name) or give_up(f"needs {name} (apt install {name})")
+
+
 def assert_same_rows(found, expected, order=None):
     """Compares the values of the expected columns, in the rows' own order unless one is given."""
     if order:

@@ -1,13 +1,12 @@
 """Headless Chromium, and the command whose pages it opens."""
 
 import os
-import shutil
 import sys
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import give_up
+from support import program
 
 OFFLINE = [
     "--disable-background-networking",
@@ -32,7 +31,7 @@ def command():
 # Playwright keeps an event loop running in this thread, which must not outlive these tests.
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or give_up("needs chromium (apt install chromium)")
+    path = program("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
 

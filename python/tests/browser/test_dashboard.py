@@ -122,12 +122,27 @@ def test_the_strip_and_the_buttons_choose_a_range(page, site):
     expect(figure(page, "Total")).to_have_text("80")
     assert after(page, lambda: drag(page, ".strip", 0.2, 0.4)) == [day(30), day(50)]
     assert after(page, lambda: drag(page, ".strip", 0.505, 0.7)) == [day(30), day(70)]
-    assert after(page, link(page, "1 week").click) == [day(63), day(70)]
+    assert after(page, link(page, "1w").click) == [day(63), day(70)]
     expect(figure(page, "Total")).to_have_text("28")
     assert after(page, link(page, "New coins").click) == [day(63), day(70)]
     expect(figure(page, "Total")).to_have_text("28.00000000 NMC")
-    expect(link(page, "1 year")).to_be_disabled()
+    expect(link(page, "1y")).to_be_disabled()
     assert after(page, link(page, "All").click) == []
+
+
+def test_the_old_chart_stays_while_the_next_loads(page, site):
+    page.goto(f"{site.url}/history/blocks")
+    expect(figure(page, "Total")).to_have_text(str(BLOCKS))
+    held = []
+    page.route("**/api/series/fees*", lambda route: held.append(route))
+    with page.expect_request("**/api/series/fees*"):
+        link(page, "Fees").click()
+    expect(page.locator("main")).to_have_attribute("aria-busy", "true")
+    expect(region(page, "Blocks by day")).to_be_visible()
+    link(page, "Volume").click()
+    expect(figure(page, "Total")).to_have_text("4.00000000 NMC")
+    expect(page.locator("main")).not_to_have_attribute("aria-busy", "true")
+    assert held
 
 
 def test_a_chart_works_by_keyboard(page, site):
@@ -156,6 +171,8 @@ def test_prices_are_shown_alone_or_as_percent_change(page, site):
     surface.hover(position={"x": surface.bounding_box()["width"] - 2, "y": 50})
     expect(chart.get_by_role("status")).to_contain_text("200.00 USD +100%")
     expect(chart.get_by_role("status")).to_contain_text("40.00 EUR \N{MINUS SIGN}50%")
+    link(page, "EUR").hover()
+    expect(chart.get_by_role("status")).to_be_empty()
     link(page, "EUR").click()
     expect(region(page, "Price by day, in EUR")).to_be_visible()
     assert [row["currency"] for row in download(page, "this chart")] == ["EUR"] * 100
@@ -176,9 +193,9 @@ def test_buckets_drill_down_to_addresses_and_back(page, site):
         ("1,200", ["3", "1"]),
         ("1,230", ["2", "1"]),
     ]:
-        page.get_by_role("link", name=re.compile(f"^{lower}.* NMC: ")).click()
+        page.get_by_role("link", name=re.compile(f"^{lower}.*:")).click()
         expect(counts).to_have_text(inside)
-    page.get_by_role("link", name=re.compile("^1,234.* NMC: 2 addresses")).press("Enter")
+    page.get_by_role("link", name=re.compile("^1,234.*: 2$")).press("Enter")
     expect(rows).to_contain_text(["1,234.56000000", "1,234.00000000"])
     assert [int(row["balance"]) for row in download(page, "these balances")] == BALANCES[3:5]
     assert [row["script_count"] for row in download(page, "these counts")] == ["2", "1"]

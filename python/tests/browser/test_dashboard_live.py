@@ -1,19 +1,17 @@
 """The live page, against a real node."""
 
 import re
-import shutil
 
 import pytest
 from dashboard_parts import Dashboard, download, figure, forgive
-from live_parts import COIN, Node, satoshis
+from live_parts import COIN, Node, satoshis, until
 from playwright.sync_api import expect
-from support import give_up
+from support import program
 
 
 @pytest.fixture(scope="module")
 def node(tmp_path_factory):
-    if not shutil.which("litecoind"):
-        give_up("needs litecoind (apt install litecoind)")
+    program("litecoind")
     with Node(tmp_path_factory.mktemp("node")) as node:
         yield node
 
@@ -27,7 +25,7 @@ def site(command, node, tmp_path):
 
 @pytest.fixture
 def live(site, page):
-    """The live page, connected. It is closed before the server is."""
+    """The live page, connected. `site` comes first so that it outlasts the page."""
     page.goto(f"{site.url}/live")
     expect(page.locator(".connection")).to_have_text("Connected")
     return page
@@ -35,6 +33,10 @@ def live(site, page):
 
 def coins(amount):
     return f"{amount // COIN:,}.{amount % COIN:08}"
+
+
+def picture(chart):
+    return chart.locator("canvas").evaluate("canvas => canvas.toDataURL()")
 
 
 def feed_row(page, txid):
@@ -56,10 +58,8 @@ def test_a_payment_arrives_opens_and_is_mined(live, node):
     chart = live.get_by_role("application", name="Transactions each second")
     chart.press("End")
     expect(chart.get_by_role("status")).to_contain_text("UTC")
-    first = chart.locator("canvas").evaluate("canvas => canvas.toDataURL()")
-    live.wait_for_function(
-        "first => document.querySelector('canvas').toDataURL() !== first", arg=first
-    )
+    first = picture(chart)
+    until(lambda: picture(chart) != first, lambda: "the chart does not scroll")
 
     row.locator("summary").press("Enter")
     expect(row.get_by_role("list", name="To")).to_contain_text(address + "+1.23456789")

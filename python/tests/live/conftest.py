@@ -5,13 +5,12 @@ from contextlib import ExitStack
 
 import pytest
 from live_parts import SERVERS, Broker, Follower, Node
-from support import give_up
+from support import give_up, program
 
 
 @pytest.fixture(scope="session")
 def _running_node(tmp_path_factory):
-    if not shutil.which("litecoind"):
-        give_up("needs litecoind (apt install litecoind)")
+    program("litecoind")
     with Node(tmp_path_factory.mktemp("node")) as node:
         yield node
 
