@@ -135,7 +135,7 @@ fn other_spellings_and_repeats_change_nothing() {
     let (plain, csv) = (scene.report("hits.csv"), scene.read("hits.csv"));
     let page = scene.read("out/index.html");
     let sheet = csv.replace(',', ";").replace('\n', "\r\n").replace("address", "Address");
-    scene.write("sheet.CSV", format!("\u{feff}{sheet};;;;;\r\n"));
+    scene.write("sheet.CSV", format!("\u{feff}{sheet};;;;;\r\n  \r\n"));
     for (part, line) in csv.lines().rev().take(7).enumerate() {
         let cells = HEADER.split(',').zip(line.split(',')).filter(|(_, cell)| !cell.is_empty());
         scene.write(&format!("spark/part-{part}.json"), Value::from_iter(cells).to_string());
@@ -167,6 +167,9 @@ fn lists_are_left_out_and_counted() {
     assert_eq!(counts("lists.csv"), json!([[1, 20, 1, 1]]));
     assert_eq!(counts("lists.csv --max-addresses 21"), json!([[2, 21, 0, 0]]));
     assert_eq!(counts("lists.csv --max-addresses 19"), json!([[0, 0, 2, 21]]));
+    let filtered = format!("{HEADER},page_addresses\n{},http://e.se/,SE,sv,,,21.0\n", address(1));
+    scene.write("filtered.csv", filtered);
+    assert_eq!(counts("filtered.csv"), json!([[0, 0, 1, 1]]));
 }
 
 #[test]
@@ -209,8 +212,8 @@ fn bad_hits_are_named() {
 fn only_a_whole_bitcoin_chain_is_joined() {
     let scene = Scene::new();
     scene.refuses("hits.csv --chain partial", 1, "needs the whole history");
-    scene.refuses("hits.csv --network litecoin", 1, "but the chain is litecoin");
-    scene.refuses("hits.csv --network bitcoin", 1, "regtest by its genesis block");
+    scene.refuses("hits.csv --network litecoin-regtest", 1, "chain is litecoin-regtest");
+    scene.refuses("hits.csv --network bitcoin --magic FABFB5DA", 1, "regtest by its genesis block");
 }
 
 #[test]

@@ -106,7 +106,7 @@ fn parse<'a>(cells: Cells<'a>, trusted: Option<&[CountrySource]>) -> Result<Sigh
             methods.into_iter().find(|method| method.name().eq_ignore_ascii_case(text))
         })?,
         context,
-        page_addresses: optional(count, "a count", |text| text.parse().ok())?.unwrap_or(0),
+        page_addresses: optional(count, "a count", whole_number)?.unwrap_or(0),
     })
 }
 
@@ -116,6 +116,12 @@ fn optional<T>(
     parse: impl FnOnce(&str) -> Option<T>,
 ) -> Result<Option<T>, String> {
     (!text.is_empty()).then(|| parse(text).ok_or_else(|| is_not(text, expected))).transpose()
+}
+
+/// Data frames write a column with a gap in it as `1.0`.
+fn whole_number(text: &str) -> Option<u32> {
+    let number: f64 = text.parse().ok()?;
+    Some(number as u32).filter(|&whole| f64::from(whole) == number)
 }
 
 fn is_not(text: &str, expected: &str) -> String {

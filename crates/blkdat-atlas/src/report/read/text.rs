@@ -22,18 +22,26 @@ pub(super) fn read_csv(file: Cursor, rows: &mut Rows<'_>) -> Result<()> {
     // The names come first and hold none of these, so the first to appear is the separator.
     let start = input.fill_buf().map_err(blkdat::Error::io(rows.file))?;
     let separator = start.iter().copied().find(|byte| b",;\t|".contains(byte)).unwrap_or(b',');
-    let mut reader = ReaderBuilder::new().delimiter(separator).from_reader(input);
+    let mut reader = ReaderBuilder::new().delimiter(separator).flexible(true).from_reader(input);
 
     let names = reader.headers().map_err(|error| csv_fault(error, rows))?;
-    let places = rows.locate(&Vec::from_iter(names))?;
+    let (places, width) = (rows.locate(&Vec::from_iter(names))?, names.len());
     let mut record = StringRecord::new();
     while reader.read_record(&mut record).map_err(|error| csv_fault(error, rows))? {
-        if record.iter().any(|cell| !cell.trim().is_empty()) {
-            // The writer puts a `'` before what a spreadsheet would take for a formula.
-            let cell = |at: usize| record[at].strip_prefix('\'').unwrap_or(&record[at]);
-            let line = record.position().map_or(0, csv::Position::line);
-            rows.push("line", line, places.map(|place| place.map_or("", cell)))?;
+        let line = record.position().map_or(0, csv::Position::line);
+        if record.iter().all(|cell| cell.trim().is_empty()) {
+            continue;
+        } else if record.len() != width {
+            let cause = format!(
+                "the row has {} values under {width} names; the file is cut short, has a note in \
+                 it, or does not double the quotes inside values",
+                record.len()
+            );
+            return Err(rows.fault("line", line, cause));
         }
+        // The writer puts a `'` before what a spreadsheet would take for a formula.
+        let cell = |at: usize| record[at].strip_prefix('\'').unwrap_or(&record[at]);
+        rows.push("line", line, places.map(|place| place.map_or("", cell)))?;
     }
     Ok(())
 }
@@ -42,13 +50,6 @@ fn csv_fault(error: csv::Error, rows: &Rows<'_>) -> crate::Error {
     let line = error.position().map_or(1, csv::Position::line);
     match error.kind() {
         ErrorKind::Utf8 { .. } => rows.fault("line", line, "it is not UTF-8; save it as CSV UTF-8"),
-        ErrorKind::UnequalLengths { expected_len, len, .. } => {
-            let cause = format!(
-                "the row has {len} values under {expected_len} names; the file is cut short, has a \
-                 note in it, or does not double the quotes inside values"
-            );
-            rows.fault("line", line, cause)
-        }
         _ => bad(rows.file, error),
     }
 }
