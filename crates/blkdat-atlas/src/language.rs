@@ -1,9 +1,14 @@
 //! A page's language, from its text and from what it declares.
 
+use crate::find::is_invisible;
+
 /// The most bytes of text that are given to the detector.
 const SAMPLE: usize = 2048;
 /// Shorter lines are menus and buttons, which are often left untranslated.
 const PROSE: usize = 60;
+/// The detector's confidence that overrules a declared language, and that does without one.
+const SURE: f64 = 0.9;
+const LIKELY: f64 = 0.3;
 
 /// Every language of the detector: its ISO 639-3 code, its ISO 639-1 code, and the country that
 /// has most of its speakers, where one clearly does. Languages of several continents have none.
@@ -50,7 +55,9 @@ impl Locale {
 /// The ISO 639-1 code. The text outweighs the declaration, which is often a template's default.
 pub(crate) fn language_of(text: &str, declared: Option<&Locale>) -> Option<&'static str> {
     let declared = declared.map(|locale| locale.language);
-    declared.and_then(undetected).or_else(|| detect(text)).or(declared)
+    let least = if declared.is_some() { SURE } else { LIKELY };
+    let detected = || detect(text).filter(|guess| guess.confidence() >= least);
+    declared.and_then(undetected).or_else(|| two_letters(detected()?.lang().code())).or(declared)
 }
 
 pub(crate) fn country_of(language: &str) -> Option<&'static str> {
@@ -69,13 +76,15 @@ fn undetected(code: &str) -> Option<&'static str> {
     UNDETECTED.split(' ').find(|known| *known == code)
 }
 
-fn detect(text: &str) -> Option<&'static str> {
-    let lines = || text.lines().map(str::trim);
-    let lines = lines().filter(|l| l.len() >= PROSE).chain(lines().filter(|l| l.len() < PROSE));
+fn detect(text: &str) -> Option<whatlang::Info> {
+    let prose = text.lines().filter(|line| line.trim().len() >= PROSE);
+    let has_prose = prose.map(str::len).sum::<usize>() >= 3 * PROSE;
+    let lines = text.lines().filter(|line| !has_prose || line.trim().len() >= PROSE);
     let mut sample = String::new();
     // Addresses, hashes and URLs are in no language.
     let is_code = |word: &str| word.len() > 24 || word.contains(|c: char| !c.is_ascii_alphabetic());
     for word in lines.flat_map(str::split_whitespace) {
+        let word = word.replace(is_invisible, "");
         let word = word.trim_matches(|c: char| !c.is_alphanumeric());
         if !(word.is_ascii() && is_code(word)) {
             sample += &word[..word.floor_char_boundary(SAMPLE)];
@@ -93,7 +102,7 @@ fn detect(text: &str) -> Option<&'static str> {
     if weight > 0 {
         sample.retain(|c| !(c.is_alphabetic() && is_latin(c)));
     }
-    two_letters(whatlang::detect(&sample).filter(whatlang::Info::is_reliable)?.lang().code())
+    whatlang::detect(&sample)
 }
 
 #[test]

@@ -24,10 +24,7 @@ const MAX_ESCAPE: usize = 6;
 
 /// Whether a page in any charset that extends ASCII may show an address once it is parsed.
 pub(crate) fn may_have_address(raw: &[u8]) -> bool {
-    // Besides escapes: references without their semicolon, ISO-2022-JP's switch to ASCII, and the
-    // second byte of a character in Shift_JIS, GBK or Big5.
-    let may_be_escape = |before: u8, _: &[u8]| b"\\%&#(".contains(&before) || !before.is_ascii();
-    search(raw, may_be_escape, |_, _| ControlFlow::Break(())).is_break()
+    search(raw, |_, _| true, |_, _| ControlFlow::Break(())).is_break()
 }
 
 /// Gives every address in a text, with the bytes that it takes.
@@ -69,6 +66,11 @@ fn search(
             try_at(word.start)?;
         }
         let before = word.start.checked_sub(1).map_or(b' ', |at| bytes[at]);
+        // Besides escapes: references without their semicolon, ISO-2022-JP's switch to ASCII, and
+        // the second byte of a character in Shift_JIS, GBK or Big5.
+        if !matches!(before, b'\\' | b'%' | b'&' | b'#' | b'(' | 0x80..) {
+            return ControlFlow::Continue(());
+        }
         for start in word.start + 1..word.end.min(word.start + MAX_ESCAPE + 1) {
             if is_escape(before, &bytes[word.start..start]) && can_start(bytes[start]) {
                 try_at(start)?;
@@ -76,6 +78,12 @@ fn search(
         }
         ControlFlow::Continue(())
     })
+}
+
+/// Without the branches of the standard one.
+#[inline(always)]
+pub(crate) fn is_alphanumeric(byte: u8) -> bool {
+    (byte.wrapping_sub(b'0') < 10) | ((byte | 0x20).wrapping_sub(b'a') < 26)
 }
 
 #[inline(always)]

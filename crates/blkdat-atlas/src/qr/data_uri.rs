@@ -8,7 +8,7 @@ use base64::{
 };
 use memchr::memmem::Finder;
 
-use crate::find::escaped_at;
+use crate::find::{escaped_at, is_alphanumeric};
 
 static MARK: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(";base64,"));
 /// The first bytes of PNG, JPEG, GIF and WebP, in base64. JSON may escape the slash.
@@ -50,9 +50,7 @@ fn decode(mut rest: &[u8]) -> Option<Vec<u8>> {
 }
 
 fn digits_length(bytes: &[u8]) -> usize {
-    let is_digit = |&byte: &u8| {
-        (byte.wrapping_sub(b'/') < 11) | ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte == b'+')
-    };
+    let is_digit = |&byte: &u8| is_alphanumeric(byte) | (byte == b'+') | (byte == b'/');
     // Whole chunks are tested without a branch, so that the test is vectorised.
     let is_all_digits = |chunk: &&[u8; 32]| chunk.iter().fold(true, |all, b| all & is_digit(b));
     let whole = 32 * bytes.as_chunks().0.iter().take_while(is_all_digits).count();

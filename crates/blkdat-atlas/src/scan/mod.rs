@@ -42,7 +42,11 @@ struct Scanner {
 impl Scan {
     /// Starts to scan [files, directories, globs and lists](Self::files).
     pub fn read(&self, sources: &[impl AsRef<str>]) -> Result<HitReader> {
-        let files = self.files(sources)?;
+        self.read_files(self.files(sources)?)
+    }
+
+    /// Starts to scan some of what [`files`](Self::files) gave, as a cluster's task does.
+    pub fn read_files(&self, files: Vec<String>) -> Result<HitReader> {
         HitReader::new(Arc::new(self.begin(&files)?), files)
     }
 
@@ -83,7 +87,7 @@ impl Scan {
         let sample = &files[..files.len().min(FILES_TO_A_THREAD * threads)];
         let size_of = |path: &String| Some(self.options.store.entry(path).ok()??.size);
         let size: u64 = sample.iter().filter_map(size_of).sum();
-        let total = u128::from(size) * files.len() as u128 / sample.len() as u128;
+        let total = u128::from(size) * files.len() as u128 / sample.len().max(1) as u128;
         self.options.progress.begin("scanning pages", total as u64);
         Ok(Scanner { splits_files: are_few && threads > 1, ..Scanner::new(self)? })
     }

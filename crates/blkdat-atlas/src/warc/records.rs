@@ -15,6 +15,7 @@ use crate::{Error, Result, Summary};
 const READ: usize = 256 << 10;
 /// `WARC/1.0` and its line end.
 const VERSION_LINE: usize = 10;
+const LOOK_AHEAD: usize = 32;
 
 pub(crate) struct Record<'a> {
     pub offset: u64,
@@ -59,6 +60,8 @@ pub(crate) struct Records<'a> {
     end: usize,
     /// Of the record that is being read.
     offset: u64,
+    /// How much of it a search for the next record can pass, so that none is quadratic.
+    examined: usize,
     is_searching: bool,
     damaged_at: Option<u64>,
     cut_at: Option<u64>,
@@ -92,6 +95,7 @@ impl<'a> Records<'a> {
             start: 0,
             end: 0,
             offset: from,
+            examined: 0,
             is_searching,
             damaged_at: None,
             cut_at: None,
@@ -141,6 +145,7 @@ impl<'a> Records<'a> {
     }
 
     fn recover(&mut self, fault: Fault, summary: &mut Summary) -> Result<()> {
+        let past_examined = self.end.min(self.start + self.examined.max(1));
         match fault {
             Fault::Malformed if self.is_at_file_start && !self.is_searching => {
                 return Err(self.not_warc(match self.unread() {
@@ -148,11 +153,11 @@ impl<'a> Records<'a> {
                     _ => "it does not start with WARC/",
                 }));
             }
-            Fault::Malformed => self.start += 1,
+            Fault::Malformed => self.start = past_examined,
             Fault::Short => {}
             Fault::Cut => {
                 self.cut_at = Some(self.offset);
-                self.start = self.end.min(self.start + 1);
+                self.start = past_examined;
             }
             Fault::Stream(error) => {
                 let error = match error.downcast::<blkdat::Error>() {
@@ -166,9 +171,7 @@ impl<'a> Records<'a> {
                 if self.start == self.end {
                     self.offset = self.stream.offset(0);
                 }
-                // Zeros or a line end after the last member are junk, not a member that was cut.
-                let is_junk = self.stream.is_gzip() && self.stream.size - self.offset < 3;
-                self.cut_at = (is_cut && !is_junk).then_some(self.offset);
+                self.cut_at = is_cut.then_some(self.offset);
                 self.start = self.end;
                 let found = self.stream.find_member(false, u64::MAX);
                 found.map_err(|error| unreadable(self.path, error))?;
@@ -182,6 +185,7 @@ impl<'a> Records<'a> {
     }
 
     fn find(&mut self, summary: &mut Summary) -> Result<Found, Fault> {
+        self.examined = 0;
         if self.stopped.is_some() || !self.go_to_record()? {
             return Ok(Found::End);
         }
@@ -194,17 +198,20 @@ impl<'a> Records<'a> {
         }
 
         let header = loop {
+            self.examined = self.unread().len().min(MAX_HEADER);
             match header_length(self.unread()) {
                 Some(length) => break length,
                 None if self.unread().len() >= MAX_HEADER => return Err(Fault::Malformed),
                 None => self.read_more_of_record()?,
             }
         };
+        self.examined = header;
         let block = Header::block_length(&self.unread()[..header]).ok_or(Fault::Malformed)?;
-        if self.stream.is_plain() && block > self.stream.size.saturating_sub(self.offset) {
+        if block > self.stream.most_bytes().saturating_sub(self.offset) {
             return Err(Fault::Cut);
         }
         if block > self.max_record_size {
+            self.examined = 0;
             self.discard(block.saturating_add(header as u64))?;
             return self.check_end(0).map(|()| Found::Oversized);
         }
@@ -250,11 +257,14 @@ impl<'a> Records<'a> {
     /// Looks past a record: far enough to have its gzip member's checksum checked, and to see that
     /// its length was right.
     fn check_end(&mut self, length: usize) -> Result<(), Fault> {
-        while self.unread().len() < length + 32 && self.read()? > 0 {}
-        let after = &self.unread()[length..];
+        while self.unread().len() < length + LOOK_AHEAD && self.read()? > 0 {}
+        let after = &self.unread()[length..self.unread().len().min(length + LOOK_AHEAD)];
         let (ends, next) = after.split_at(line_ends(after));
-        // In a plain file, junk after a proper end is the next record's damage.
-        let is_closed = !self.stream.is_gzip() && ends.starts_with(b"\r\n\r\n");
+        // Junk after a proper end is the next record's damage, unless it may be the garbled rest of
+        // this record's own member.
+        let has_own_member = self.stream.is_gzip() && self.stream.can_begin(self.unread().len());
+        let is_trusted = !has_own_member || self.stream.is_between_members;
+        let is_closed = is_trusted && ends.starts_with(b"\r\n\r\n");
         if is_closed || may_be_record(next) { Ok(()) } else { Err(Fault::Malformed) }
     }
 

@@ -78,8 +78,13 @@ impl<'a> Stream<'a> {
         matches!(self.decoder, Decoder::Gzip(_))
     }
 
-    pub fn is_plain(&self) -> bool {
+    fn is_plain(&self) -> bool {
         matches!(self.decoder, Decoder::Plain(_))
+    }
+
+    /// The most that the file can give.
+    pub fn most_bytes(&self) -> u64 {
+        if self.is_plain() { self.size } else { ALLOWANCE + MAX_RATIO * self.size }
     }
 
     /// The offset that locates the byte which was given `back` bytes ago.
@@ -114,7 +119,7 @@ impl<'a> Stream<'a> {
             }
         }
         self.given += count as u64;
-        if self.given > ALLOWANCE + MAX_RATIO * self.size {
+        if self.given > self.most_bytes() {
             let message = format!("it decompresses to over {MAX_RATIO} times its size");
             return Err(io::Error::other(message));
         }
@@ -136,10 +141,15 @@ impl<'a> Stream<'a> {
         if let Decoder::Gzip(member) = &mut self.decoder {
             let mut stored = member.get_mut().detach();
             stored.position = position;
-            **member = GzDecoder::new(stored);
+            // A few stray bytes at the end of a file must not pass for a member that was cut.
+            self.held_back = match stored.peek(1) {
+                Ok([0x1f, ..]) => None,
+                Ok(_) => Some(io::ErrorKind::InvalidData.into()),
+                Err(error) => Some(error),
+            };
+            member.reset(stored);
         }
         (self.member, self.given, self.is_between_members) = (position, 0, false);
-        self.held_back = None;
     }
 
     /// Leaves the current member, unless it starts with a record and `may_stay`, for the next one
