@@ -2,6 +2,7 @@
 
 mod analyses;
 mod atlas_report;
+mod atlas_scan;
 mod balances;
 mod count;
 mod export;

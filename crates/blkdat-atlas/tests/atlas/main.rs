@@ -1,0 +1,3 @@
+//! Scans crawls, and reports on their hits.
+
+mod scan;
