@@ -6,12 +6,13 @@
     chain.count().transactions
     chain.table("outputs", columns=["address", "value"]).to_polars()
 
-`blkdat.spark` has the data source for Spark.
+`blkdat.atlas` finds addresses in web crawls, and `blkdat.spark` has the data sources for Spark.
 """
 
 import importlib
 from typing import TYPE_CHECKING
 
+from blkdat import atlas
 from blkdat._analyses import Graph, PriceTable, Query, prices
 from blkdat._chain import Chain, open, verify
 from blkdat._errors import (
@@ -87,6 +88,7 @@ __all__ = [
     "UsageError",
     "Verification",
     "__version__",
+    "atlas",
     "follow",
     "open",
     "prices",

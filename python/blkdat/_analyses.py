@@ -13,7 +13,7 @@ from blkdat import _native
 from blkdat._errors import UsageError
 from blkdat._progress import Progress, watching
 from blkdat._reports import GraphSummary, PriceFile
-from blkdat._source import Names, Path, Paths, names, paths, settings, unknown_option
+from blkdat._source import Names, Path, Paths, anchored, names, paths, settings, unknown_option
 from blkdat._table import Table, warn_of_unknown
 
 if TYPE_CHECKING:
@@ -176,8 +176,7 @@ def prices(
         progress: As for `open`.
         **options: `threads`, `memory_limit`, `temp_dir`, and `lenient` to skip unreadable rows.
     """
-    # A URL stays as it is, to be refused as one.
-    named = [str(file) if "://" in str(file) else _absolute(file) for file in paths(files)]
+    named = [*map(anchored, paths(files))]
     if not named:
         raise UsageError("no price file is named")
     make = partial(_native.prices, named, by, currency, decimal, date_order, settings(options))

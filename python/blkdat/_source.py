@@ -1,6 +1,7 @@
 """Sources and options, from Python's values to the text that the reader parses."""
 
 import os
+import pathlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self, TypeAlias
@@ -44,6 +45,11 @@ class Source:
 def paths(given: Paths) -> list[str]:
     several = [given] if isinstance(given, str | bytes | os.PathLike) else given
     return [os.fsdecode(path) for path in several]
+
+
+def anchored(path: str) -> str:
+    """A path that outlasts a change of the working directory. A URL stays as it is."""
+    return path if ":/" in path else str(pathlib.Path(path).expanduser().absolute())
 
 
 def names(given: Names | None) -> list[str] | None:

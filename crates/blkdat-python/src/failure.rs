@@ -96,6 +96,18 @@ impl From<blkdat_analysis::Error> for Failure {
     }
 }
 
+impl From<blkdat_atlas::Error> for Failure {
+    fn from(error: blkdat_atlas::Error) -> Self {
+        use blkdat_atlas::Error::{Analysis, Source, Table};
+        match error {
+            Analysis(error) => error.into(),
+            Source(error) => error.into(),
+            Table(error) => error.into(),
+            _ => Self::of_request_or_data(&error, error.is_usage()),
+        }
+    }
+}
+
 impl From<blkdat_live::Error> for Failure {
     fn from(error: blkdat_live::Error) -> Self {
         use blkdat_live::Error::{Source, Table, Usage};
@@ -110,7 +122,12 @@ impl From<blkdat_live::Error> for Failure {
 
 impl From<ArrowError> for Failure {
     fn from(error: ArrowError) -> Self {
-        blkdat_analysis::Error::from(error).into()
+        match &error {
+            ArrowError::ExternalError(cause) if cause.is::<blkdat_atlas::Error>() => {
+                blkdat_atlas::Error::from(error).into()
+            }
+            _ => blkdat_analysis::Error::from(error).into(),
+        }
     }
 }
 

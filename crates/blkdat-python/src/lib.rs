@@ -2,6 +2,7 @@
 //! and has the stubs of everything here.
 
 mod analyses;
+mod atlas;
 mod by_block;
 mod capsules;
 mod chain;
@@ -22,6 +23,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         analyses::{accounts, edges, series, vertices, write_graph},
+        atlas::{Crawl, atlas_report},
         by_block::{ByBlock, read_split},
         capsules::Batch,
         chain::Chain,

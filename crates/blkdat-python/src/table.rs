@@ -31,6 +31,8 @@ pub struct Found {
     unknown_spent_outputs: Option<u64>,
     /// For prices: what each file gave, in JSON.
     pub files: Option<String>,
+    /// For hits: the scan's counts, in JSON.
+    pub summary: Option<String>,
 }
 
 impl Notes {
@@ -39,14 +41,23 @@ impl Notes {
     }
 
     /// Notes how many spent outputs were unknown, when a reader has given all its batches.
-    pub fn after<R>(self, mut reader: R, unknown: fn(&R) -> u64) -> Reader
+    pub fn after<R>(self, reader: R, unknown: fn(&R) -> u64) -> Reader
+    where
+        R: RecordBatchReader + Send + 'static,
+    {
+        self.at_end(reader, move |reader, found| {
+            found.unknown_spent_outputs = Some(unknown(reader))
+        })
+    }
+
+    pub fn at_end<R>(self, mut reader: R, note: impl Fn(&R, &mut Found) + Send + 'static) -> Reader
     where
         R: RecordBatchReader + Send + 'static,
     {
         let schema = reader.schema();
         let batches = iter::from_fn(move || {
             reader.next().or_else(|| {
-                self.lock().unknown_spent_outputs = Some(unknown(&reader));
+                note(&reader, &mut self.lock());
                 None
             })
         });
@@ -107,6 +118,11 @@ impl Table {
     #[getter]
     fn files(&self) -> Option<String> {
         self.notes.lock().files.clone()
+    }
+
+    #[getter]
+    fn summary(&self) -> Option<String> {
+        self.notes.lock().summary.clone()
     }
 
     fn __arrow_c_schema__<'py>(&self, py: Python<'py>) -> PyResult<Capsule<'py>> {

@@ -3,8 +3,10 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 from urllib.parse import urlsplit
+
+from pyspark.sql.datasource import DataSource
 
 from blkdat import _native
 from blkdat._analyses import ACCOUNT_TABLES
@@ -13,8 +15,6 @@ from blkdat._source import Source, names, unknown_option
 
 _STORAGE_PREFIX = "storage."
 _OWN_OPTIONS = [
-    "path",
-    "paths",
     "table",
     "columns",
     "push_filters",
@@ -22,6 +22,18 @@ _OWN_OPTIONS = [
     "max_blocks_per_trigger",
     "enrich",  # hadoopcryptoledger's way to ask for txids, which the tables have anyway.
 ]
+
+
+class ConfiguredSource(DataSource):
+    """A format that is registered together with the settings of remote stores."""
+
+    format_name: ClassVar[str]
+    # Part of the class, so that it is pickled for the workers and is in no plan.
+    storage_options: ClassVar[Mapping[str, object]] = {}
+
+    @classmethod
+    def name(cls) -> str:
+        return cls.format_name
 
 
 @dataclass(frozen=True)
@@ -38,21 +50,17 @@ class Request:
     @classmethod
     def parse(cls, options: Mapping[str, str], storage_options: Mapping[str, object]) -> Self:
         """Spark has put the names into lower case, so `pushFilters` is matched too."""
-        own, reading, storage = {}, {}, dict(storage_options)
+        paths, options, storage = sort_options(options, storage_options)
+        own, reading = {}, {}
         known = {name.replace("_", ""): name for name in _OWN_OPTIONS}
         for name, value in options.items():
             if ours := known.get(name.lower().replace("_", "").replace("-", "")):
                 own[ours] = value
-            elif name.startswith(_STORAGE_PREFIX):
-                storage[_public_setting(name.removeprefix(_STORAGE_PREFIX))] = value
             elif _native.is_option(name):
                 reading[name] = value
             else:
                 raise unknown_option(name, [*dict(_native.option_help()), *_OWN_OPTIONS])
 
-        paths = json.loads(own.get("paths", "[]")) + ([own["path"]] if "path" in own else [])
-        if not paths:
-            raise UsageError("no source is named: pass its path or URL to load()")
         if own.get("table") in ACCOUNT_TABLES:
             raise UsageError(
                 f"no split can give {own['table']} alone: use blkdat.spark.balances, or write the "
@@ -60,7 +68,7 @@ class Request:
             )
         confirmations = _number(own, "confirmations", least=0)
         return cls(
-            source=Source.of([_public_path(path) for path in paths], reading, storage),
+            source=Source.of(paths, reading, storage),
             table=own.get("table", "blocks"),
             columns=names(own.get("columns")),
             push_filters=_switch(own, "push_filters"),
@@ -72,6 +80,24 @@ class Request:
         return self.source.native().open(False, None)
 
 
+def sort_options(
+    options: Mapping[str, str], storage_options: Mapping[str, object]
+) -> tuple[list[str], dict[str, str], dict[str, object]]:
+    """The paths of a read, its other options, and the settings of its store."""
+    paths: list[str] = []
+    others, storage = {}, dict(storage_options)
+    for name, value in options.items():
+        if name.lower() in ("path", "paths"):
+            paths += json.loads(value) if name.lower() == "paths" else [value]
+        elif name.startswith(_STORAGE_PREFIX):
+            storage[_public_setting(name.removeprefix(_STORAGE_PREFIX))] = value
+        else:
+            others[name] = value
+    if not paths:
+        raise UsageError("no source is named: pass its path or URL to load()")
+    return [public_path(path) for path in paths], others, storage
+
+
 def _public_setting(name: str) -> str:
     if _native.is_secret(name):
         raise UsageError(
@@ -81,7 +107,7 @@ def _public_setting(name: str) -> str:
     return name
 
 
-def _public_path(path: str) -> str:
+def public_path(path: str) -> str:
     if path.lower().startswith(("http://", "https://")):
         url = urlsplit(path)
         if url.username or url.query:

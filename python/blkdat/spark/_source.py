@@ -3,16 +3,16 @@
 import json
 import uuid
 from collections.abc import Mapping
-from typing import ClassVar
 from weakref import WeakKeyDictionary
 
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.datasource import DataSource, DataSourceReader, DataSourceStreamReader
+from pyspark.sql.datasource import DataSourceReader, DataSourceStreamReader
 from pyspark.sql.types import StructType
 
 from blkdat._source import Names, Paths, Source, names, paths, settings
+from blkdat.spark._atlas import AtlasDataSource
 from blkdat.spark._batch import BatchReader, PruningReader
-from blkdat.spark._request import Request
+from blkdat.spark._request import ConfiguredSource, Request
 from blkdat.spark._splits import default_schema
 from blkdat.spark._stream import StreamReader
 
@@ -22,16 +22,10 @@ StorageOptions = Mapping[str, object]
 _registered: WeakKeyDictionary[SparkSession, StorageOptions] = WeakKeyDictionary()
 
 
-class BlkdatDataSource(DataSource):
+class BlkdatDataSource(ConfiguredSource):
     """The `blkdat` format."""
 
-    format_name: ClassVar[str] = "blkdat"
-    # Part of the class, so that it is pickled for the workers and is in no plan.
-    storage_options: ClassVar[StorageOptions] = {}
-
-    @classmethod
-    def name(cls) -> str:
-        return cls.format_name
+    format_name = "blkdat"
 
     def schema(self) -> StructType:
         return default_schema(self._request())
@@ -48,7 +42,7 @@ class BlkdatDataSource(DataSource):
 
 
 def register(spark: SparkSession, storage_options: StorageOptions | None = None) -> None:
-    """Makes `format("blkdat")` known to a session, for batch reads and streams.
+    """Makes the formats `blkdat` and `blkdat_atlas` known to a session.
 
     Args:
         spark: The session.
@@ -57,14 +51,17 @@ def register(spark: SparkSession, storage_options: StorageOptions | None = None)
     """
     storage = dict(storage_options or {})
     if _registered.get(spark) != storage:
-        _register(spark, BlkdatDataSource.format_name, storage)
+        for source in BlkdatDataSource, AtlasDataSource:
+            _register(spark, source, source.format_name, storage)
         _registered[spark] = storage
 
 
-def _register(spark: SparkSession, name: str, storage: StorageOptions) -> None:
+def _register(
+    spark: SparkSession, source: type[ConfiguredSource], name: str, storage: StorageOptions
+) -> None:
     Source.of([], {}, storage)  # A misspelt setting fails here, not in a worker.
     attributes = {"format_name": name, "storage_options": dict(settings(storage))}
-    spark.dataSource.register(type("ConfiguredSource", (BlkdatDataSource,), attributes))
+    spark.dataSource.register(type("ConfiguredSource", (source,), attributes))
 
 
 def read(
@@ -94,7 +91,7 @@ def read(
         register(spark, _registered.get(spark))
     else:
         name = f"blkdat_{uuid.uuid4().hex[:8]}"
-        _register(spark, name, storage_options)
+        _register(spark, BlkdatDataSource, name, storage_options)
     return spark.read.format(name).options(**given).load(request.source.paths)
 
 
