@@ -23,15 +23,19 @@ pub(super) fn for_each_candidate(
     visit: impl FnMut(Candidate) -> ControlFlow<()>,
 ) -> ControlFlow<()> {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        // SAFETY: the processor has AVX2.
+    if is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("lzcnt")
+    {
+        // SAFETY: the processor has all that the function enables.
         return unsafe { pass_with_avx2(bytes, visit) };
     }
     pass(bytes, gather_portably, visit)
 }
 
 #[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2")]
+#[target_feature(enable = "avx2,bmi1,bmi2,lzcnt")]
 fn pass_with_avx2(
     bytes: &[u8],
     visit: impl FnMut(Candidate) -> ControlFlow<()>,
@@ -49,10 +53,11 @@ fn pass(
     gather: impl Fn(&Flags) -> u32,
     mut visit: impl FnMut(Candidate) -> ControlFlow<()>,
 ) -> ControlFlow<()> {
-    let (mut earlier_alphanumeric, mut earlier_not_ascii, mut carry) = (0u64, 0u64, false);
-    let mut padded = [0; 65];
+    // What the earlier blocks leave open. `run` is the length of the word that they end in.
+    let (mut run, mut earlier_not_ascii, mut carry) = (0, 0u64, false);
+    let (mut padded, mut base) = ([0; 65], 0);
     // A word may end with the last byte, so the position after that has a bit too.
-    for base in (0..=bytes.len()).step_by(64) {
+    while base <= bytes.len() {
         let rest = &bytes[base..];
         let block = match rest.first_chunk() {
             Some(block) => block,
@@ -69,47 +74,43 @@ fn pass(
         let mut escapes = bits(block, &gather, may_escape_first);
 
         // A word starts after any other byte, or after a two-byte character that ends in a letter.
-        let may_start = !(alphanumeric << 1 | earlier_alphanumeric >> 63)
-            | (not_ascii << 2 | earlier_not_ascii >> 62);
+        let may_start =
+            !(alphanumeric << 1 | u64::from(run > 0)) | (not_ascii << 2 | earlier_not_ascii >> 62);
         // Adding a bit to a run of ones carries it to the position after the run.
         let sum;
         (sum, carry) = alphanumeric.carrying_add(first & may_start, carry);
 
-        let window = u128::from(alphanumeric) << 64 | u128::from(earlier_alphanumeric);
-        let after = |runs: u128| (runs >> 63) as u64;
-        let runs_of_8 = [1, 2, 4].into_iter().fold(window, |runs, by| runs & runs << by);
+        let runs_of_8 = [1, 2, 4].into_iter().fold(alphanumeric, |runs, by| runs & runs << by);
         let runs_of_14 = runs_of_8 & runs_of_8 << 6;
         let runs_of_26 = runs_of_14 & runs_of_14 << 12;
-        let promising = sum & (joint | after(runs_of_14));
-        let mut ends = !alphanumeric & (promising | after(runs_of_26));
-        (earlier_alphanumeric, earlier_not_ascii) = (alphanumeric, not_ascii);
+        let (first_end, first_length) = (
+            !alphanumeric & alphanumeric.wrapping_add(1),
+            run + alphanumeric.trailing_ones() as usize,
+        );
+        let after = |runs: u64, length| {
+            runs << 1 | first_end & u64::from(first_length >= length).wrapping_neg()
+        };
+        let promising = sum & (joint | after(runs_of_14, 14));
+        let mut ends = !alphanumeric & (promising | after(runs_of_26, 26));
 
         while ends != 0 {
-            let bit = ends.trailing_zeros();
+            let bit = ends.trailing_zeros() as usize;
             ends &= ends - 1;
-            let (end, length) = (base + bit as usize, (window << (64 - bit)).leading_ones());
-            if let Some(word) = word_ending_at(bytes, end, length as usize) {
-                visit(Candidate::Word(word))?;
+            let here = (alphanumeric << 1 << (63 - bit)).leading_ones() as usize;
+            let length = if here == bit { run + here } else { here };
+            if length < SEGWIT_LENGTHS.end + MAX_ESCAPE {
+                visit(Candidate::Word(base + bit - length..base + bit))?;
             }
         }
         while escapes != 0 {
             visit(Candidate::Escape(base + escapes.trailing_zeros() as usize))?;
             escapes &= escapes - 1;
         }
+        let last_length = alphanumeric.leading_ones() as usize;
+        run = if last_length == 64 { run + 64 } else { last_length };
+        (earlier_not_ascii, base) = (not_ascii, base + 64);
     }
     ControlFlow::Continue(())
-}
-
-/// `seen` of the word's bytes are known, and all of them if that is under 64.
-#[inline]
-fn word_ending_at(bytes: &[u8], end: usize, seen: usize) -> Option<Range<usize>> {
-    const LONGEST: usize = SEGWIT_LENGTHS.end + MAX_ESCAPE;
-    let mut start = end - seen;
-    if seen >= 64 {
-        let earlier = bytes[..start].iter().rev().take(LONGEST.saturating_sub(seen));
-        start -= earlier.take_while(|byte| byte.is_ascii_alphanumeric()).count();
-    }
-    (end - start < LONGEST).then_some(start..end)
 }
 
 /// Which of 64 bytes pass a test, which sees the next byte too. Tests have no branches, so that
