@@ -17,7 +17,7 @@ use crate::{
     read::{DataFile, Extent, fetch_one},
     scan::{FRAME_SIZE, Junk, Record, RecordState, Rules, check_block, format_of, scan_blocks},
     source::{OpenFiles, SourceFile, list_sources, parent},
-    undo::UndoFiles,
+    undo::UndoScans,
 };
 
 /// How often to start over when files change under a plan that then fails.
@@ -86,9 +86,10 @@ fn plan_files(files: &[SourceFile], options: &Options) -> Result<Planned> {
         }
     };
 
-    let best = best_chain::select(&plan, &UndoFiles::new(&plan, &open, options))?;
+    let undo = UndoScans::new(&plan);
+    let best = best_chain::select(&plan, &undo.of(&plan, &open, options))?;
     plan.tree.assign_roles(&plan.records, &best);
-    plan.left_out = losses::left_out(&plan, &best, &UndoFiles::new(&plan, &open, options))?;
+    plan.left_out = losses::left_out(&plan, &best, &undo.of(&plan, &open, options))?;
     let order = best_chain::reading_order(&plan, &best);
     Ok((plan, order, open))
 }

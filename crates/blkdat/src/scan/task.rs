@@ -9,13 +9,26 @@ use crate::{
     source::{Compression, OpenFiles, SourceFile, XorKey, list_sources},
 };
 
+fn block_cache(file: &SourceFile, rules: &Rules, options: &Options) -> Option<CacheEntry> {
+    CacheEntry::new(options, &file.entry, &(file.key, rules))
+}
+
+fn undo_cache(
+    undo: &StoreEntry,
+    key: Option<XorKey>,
+    magics: &[Magic],
+    options: &Options,
+) -> Option<CacheEntry> {
+    CacheEntry::new(options, undo, &(key, magics))
+}
+
 pub(crate) fn scan_blocks(
     file: &SourceFile,
     rules: &Rules,
     open: &OpenFiles,
     options: &Options,
 ) -> Result<FileScan> {
-    let cache = CacheEntry::new(options, &file.entry, &(file.key, rules));
+    let cache = block_cache(file, rules, options);
     if let Some(scan) = cache.as_ref().and_then(CacheEntry::load) {
         return Ok(scan);
     }
@@ -38,7 +51,7 @@ pub(crate) fn scan_undo(
     open: &OpenFiles,
     options: &Options,
 ) -> Result<UndoScan> {
-    let cache = CacheEntry::new(options, undo, &(key, magics));
+    let cache = undo_cache(undo, key, magics, options);
     if let Some(scan) = cache.as_ref().and_then(CacheEntry::load) {
         return Ok(scan);
     }
@@ -87,9 +100,8 @@ impl ScanTask {
         if let Some(cache) = self.block_cache(options) {
             cache.save(&encode(&blocks));
         }
-        let rules = (self.file.key, blocks.magics());
-        let cache = self.file.undo.as_ref().and_then(|undo| CacheEntry::new(options, undo, &rules));
-        if let Some((cache, undo)) = cache.zip(undo) {
+        let cache = |file| undo_cache(file, self.file.key, &blocks.magics(), options);
+        if let Some((cache, undo)) = self.file.undo.as_ref().and_then(cache).zip(undo) {
             cache.save(&encode(&undo));
         }
         Ok(())
@@ -106,6 +118,6 @@ impl ScanTask {
     }
 
     fn block_cache(&self, options: &Options) -> Option<CacheEntry> {
-        CacheEntry::new(options, &self.file.entry, &(self.file.key, &self.rules))
+        block_cache(&self.file, &self.rules, options)
     }
 }

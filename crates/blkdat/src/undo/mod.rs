@@ -4,13 +4,14 @@
 //! checksum over the hash of the block's parent and its own payload.
 
 mod file;
+mod files;
 mod pairing;
 mod siblings;
 mod spends;
 
 use bytes::Bytes;
-pub(crate) use file::UndoFiles;
 use file::{UndoFile, checksum_holds, payload};
+pub(crate) use files::{UndoFiles, UndoScans};
 pub(crate) use pairing::Pairing;
 use serde::{Deserialize, Serialize};
 pub use spends::Spends;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use rayon::prelude::*;
 
-use super::{UndoFile, UndoFiles, UndoPlace, checksum_holds, siblings::Siblings};
+use super::{UndoFile, UndoFiles, UndoPlace, UndoScans, checksum_holds, siblings::Siblings};
 use crate::{
     BlockHash, Chain, Result,
     parallel::in_pool,
@@ -26,7 +26,10 @@ impl Pairing {
     /// Blocks that spend nothing need no record; they get theirs only if `every_block` is set.
     pub fn new(chain: &Chain, ids: &[u32], every_block: bool) -> Result<Self> {
         let (plan, options) = (&*chain.plan, chain.options());
-        let files = UndoFiles::new(plan, &chain.open, options);
+        // Not the plan's scans: a syncing node writes to one file while the next is scanned, so
+        // those can lack the records of the tip's ancestors.
+        let scans = UndoScans::new(plan);
+        let files = scans.of(plan, &chain.open, options);
         let siblings = Siblings::new(&files);
         let copies = plan.tree.copies.iter();
         let originals: HashMap<_, _> = copies
@@ -69,7 +72,7 @@ impl Pairing {
             places[copy as usize] = places[original as usize];
         }
         let ambiguous = siblings.into_ambiguous();
-        Ok(Self { files: files.into_data_files(), places, ambiguous })
+        Ok(Self { files: scans.into_data_files(), places, ambiguous })
     }
 
     pub fn place(&self, id: u32) -> Option<(UndoPlace, &DataFile)> {

@@ -1,3 +1,5 @@
+//! A block together with its undo record.
+
 use bytes::Bytes;
 
 use crate::{Block, BlockUndo, Coin, Input, Transaction};
