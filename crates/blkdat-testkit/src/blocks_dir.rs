@@ -39,20 +39,24 @@ pub struct Layout {
 
 impl Default for Layout {
     fn default() -> Self {
-        Self {
-            xor_key: Some([0x5d, 0xc3, 0x19, 0xe8, 0x74, 0xa2, 0x0b, 0x96]),
-            magic: REGTEST_MAGIC,
-            max_file_size: 128 << 20,
-            first_file: 0,
-            shuffle_window: 1,
-            seed: 0,
-            zero_tail: 0,
-            undo_files: true,
-        }
+        let xor_key = Some([0x5d, 0xc3, 0x19, 0xe8, 0x74, 0xa2, 0x0b, 0x96]);
+        Self { xor_key, undo_files: true, ..Self::PLAIN }
     }
 }
 
 impl Layout {
+    /// As the default, without obfuscation and without undo files.
+    pub const PLAIN: Self = Self {
+        xor_key: None,
+        magic: REGTEST_MAGIC,
+        max_file_size: 128 << 20,
+        first_file: 0,
+        shuffle_window: 1,
+        seed: 0,
+        zero_tail: 0,
+        undo_files: false,
+    };
+
     /// Writes `blocks` into a directory, which is made if need be. See [`BlocksDir::append`].
     pub fn write(
         self,

@@ -7,16 +7,7 @@ use blkdat::{Chain, Count, Options, Result, Split};
 use blkdat_testkit::{BlocksDir, Layout, MinedBlock, REGTEST_MAGIC, frame};
 use tempfile::TempDir;
 
-pub const PLAIN: Layout = Layout {
-    xor_key: None,
-    magic: REGTEST_MAGIC,
-    max_file_size: 128 << 20,
-    first_file: 0,
-    shuffle_window: 1,
-    seed: 0,
-    zero_tail: 0,
-    undo_files: false,
-};
+pub const PLAIN: Layout = Layout::PLAIN;
 
 /// A folder for a source, with a cache beside it.
 pub struct Scratch(TempDir);
