@@ -28,6 +28,13 @@ macro_rules! hash_type {
                 Self(bytes)
             }
 
+            /// From bytes in the order that explorers display.
+            #[inline]
+            pub fn from_display_bytes(mut bytes: [u8; 32]) -> Self {
+                bytes.reverse();
+                Self(bytes)
+            }
+
             /// The bytes in stored order.
             #[inline]
             pub const fn as_bytes(&self) -> &[u8; 32] {
@@ -80,7 +87,7 @@ macro_rules! hash_type {
 
             fn from_str(text: &str) -> Result<Self, ParseHashError> {
                 let displayed = const_hex::decode_to_array(text).map_err(|_| ParseHashError)?;
-                Ok(Self(Self(displayed).to_display_bytes()))
+                Ok(Self::from_display_bytes(displayed))
             }
         }
     };

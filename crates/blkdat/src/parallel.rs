@@ -32,6 +32,23 @@ type Task<T> = Box<dyn FnOnce() -> T + Send>;
 ///
 /// Workers run only a little ahead of the consumer, so memory stays bounded. A panic in one of
 /// them is resumed in the consumer.
+///
+/// ```
+/// use blkdat::{InOrder, Result, Split, Txid};
+///
+/// # let data_dir = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata");
+/// fn txids(split: Split) -> Result<Vec<Vec<Txid>>> {
+///     split.blocks().map(|block| block?.txids()).collect()
+/// }
+///
+/// let chain = blkdat::open(data_dir)?;
+/// let mut by_height = Vec::new();
+/// for unit in InOrder::new(chain.work_units(64 << 10), txids, chain.options())? {
+///     by_height.extend(unit?);
+/// }
+/// assert_eq!(by_height[170], chain.heights(170..).blocks().next().unwrap()?.txids()?);
+/// # Ok::<(), blkdat::Error>(())
+/// ```
 pub struct InOrder<T> {
     tasks: Box<dyn Iterator<Item = Task<T>> + Send>,
     running: VecDeque<Receiver<thread::Result<T>>>,

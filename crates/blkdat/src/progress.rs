@@ -8,6 +8,20 @@ use std::sync::{
 use crate::{Error, Result};
 
 /// A handle shared between a job and whoever shows its progress. Clones see the same job.
+///
+/// ```
+/// use blkdat::{Error, Options, Progress};
+///
+/// # let data_dir = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata");
+/// let progress = Progress::default();
+/// let chain = Options::new().progress(progress.clone()).open([data_dir])?;
+/// chain.count()?;
+/// assert_eq!(progress.stage().done, chain.size());
+///
+/// progress.cancel();
+/// assert!(matches!(chain.count(), Err(Error::Cancelled)));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Debug, Clone, Default)]
 pub struct Progress(Arc<State>);
 

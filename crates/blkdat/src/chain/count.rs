@@ -1,3 +1,5 @@
+//! The totals of a chain.
+
 use serde::Serialize;
 
 use super::Chain;

@@ -21,6 +21,19 @@ use crate::{
 /// The blocks of a source as they were when it was opened, in reading order.
 ///
 /// It can be read any number of times, and is cheap to clone.
+///
+/// ```
+/// # let data_dir = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata");
+/// let chain = blkdat::open(data_dir)?;
+/// // Selecting reads no block: the plan has heights, times, sizes and transaction counts.
+/// let busy = chain.heights(200..=300).filter(|info| info.transaction_count > 1);
+/// for block in busy.blocks() {
+///     let block = block?;
+///     assert_eq!(block.txids()?.len(), block.info().transaction_count as usize);
+/// }
+/// assert_eq!(chain.heights(200..=300).coverage().ranges.to_string(), "heights 200-300");
+/// # Ok::<(), blkdat::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Chain {
     pub(crate) plan: Arc<Plan>,
@@ -232,9 +245,14 @@ impl Chain {
 
     /// Whether each block that spends something has an undo file beside its own. This reads nothing.
     pub fn has_undo_files(&self) -> bool {
-        let spending =
+        let mut spending =
             self.selected.iter().filter(|&&id| self.plan.record(id).transaction_count > 1);
-        spending.into_iter().all(|&id| self.plan.file_of(id).source.undo.is_some())
+        spending.all(|&id| self.plan.file_of(id).source.undo.is_some())
+    }
+
+    /// The undo file beside that of the block at a position in reading order, if there is one.
+    pub fn undo_file(&self, position: usize) -> Option<&str> {
+        self.plan.file_of(*self.selected.get(position)?).data.undo.as_deref()
     }
 
     /// Gives the blocks [`lacking_undo`](Self::lacking_undo) their records from elsewhere.

@@ -1,3 +1,5 @@
+//! The unit of work of a thread or of a cluster's task.
+
 use std::{collections::HashMap, fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};

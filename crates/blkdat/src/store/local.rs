@@ -1,3 +1,5 @@
+//! The local file system as a store.
+
 use std::{
     fs::{self, File, Metadata},
     io,
@@ -19,8 +21,7 @@ pub struct LocalStore;
 
 impl Store for LocalStore {
     fn resolve(&self, path: &str) -> io::Result<String> {
-        // Hadoop writes `file:/path` as well as `file:///path`.
-        let path = path.strip_prefix("file://").or(path.strip_prefix("file:")).unwrap_or(path);
+        let path = path_in_file_url(path, cfg!(windows)).unwrap_or(path);
         if let Some(scheme) = url_scheme(path) {
             let message = format!(
                 "this build has no store for {scheme}:// URLs; build the command with \
@@ -70,6 +71,15 @@ impl Store for LocalStore {
         }
         Ok(Box::new(LocalFile::new(File::open(path)?)?))
     }
+}
+
+fn path_in_file_url(url: &str, has_drives: bool) -> Option<&str> {
+    // Hadoop writes `file:/path` as well as `file:///path`.
+    let path = url.strip_prefix("file://").or(url.strip_prefix("file:"))?;
+    Some(match path.as_bytes() {
+        [b'/', _, b':', ..] if has_drives => &path[1..],
+        _ => path,
+    })
 }
 
 fn entry(path: String, metadata: Option<Metadata>) -> StoreEntry {
@@ -178,5 +188,17 @@ impl Drop for MappedRange {
             unsafe { self.map.unchecked_advise_range(advice, self.range.start, self.range.len()) }
                 .ok();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_drive_letter_leads_the_path_of_a_file_url() {
+        assert_eq!(path_in_file_url("file:///C:/blocks", true), Some("C:/blocks"));
+        assert_eq!(path_in_file_url("file:///C:/blocks", false), Some("/C:/blocks"));
+        assert_eq!(path_in_file_url("file:/blocks", true), Some("/blocks"));
     }
 }

@@ -14,6 +14,19 @@ const SMALLEST_TRANSACTION: usize = 60;
 /// A block over any holder of bytes: `&[u8]` to borrow it, [`bytes::Bytes`] to keep it.
 ///
 /// Parsing checks every transaction and notes its position, in one allocation for the block.
+///
+/// ```
+/// use blkdat::{Block, Format, Transaction};
+///
+/// # let data_dir = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata");
+/// # let bytes = blkdat::open(data_dir)?.raw_blocks().next().unwrap()?.data();
+/// let genesis = Block::parse(&bytes[..], Format::Bitcoin)?;
+/// let coinbase = genesis.transaction(0).unwrap();
+/// assert_eq!(coinbase.output_value(), 5_000_000_000);
+/// assert_eq!(Transaction::parse(coinbase.as_bytes(), Format::Bitcoin)?.txid(), genesis.txids()?[0]);
+/// assert!(Block::parse(&bytes[..100], Format::Bitcoin).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Block<B> {
     bytes: B,
