@@ -36,7 +36,7 @@ mod projection;
 mod read;
 mod table;
 
-pub use columns::{Column, Presence};
+pub use columns::{Column, Presence, type_name};
 pub use dialect::Dialect;
 pub use error::{Error, Result};
 pub use projection::Projection;

@@ -8,6 +8,23 @@ use blkdat::{Chain, Split};
 use crate::{Column, Dialect, Error, Result, Table, TableReader, columns::Needs};
 
 /// A table with a choice of its columns, which are the only ones computed. It is cheap to clone.
+///
+/// ```
+/// use arrow_array::{cast::AsArray, types::Int64Type};
+/// use blkdat_arrow::{Projection, Table};
+///
+/// # let data_dir = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata");
+/// let chain = blkdat::open(data_dir)?.with_undo()?;
+/// let fees = Projection::new(Table::Transactions, Some(&["fee".into()]), &chain)?;
+/// let mut total = 0;
+/// for split in chain.splits() {
+///     for batch in fees.read_split(&split) {
+///         total += batch?["fee"].as_primitive::<Int64Type>().iter().flatten().sum::<i64>();
+///     }
+/// }
+/// assert_eq!(total, 2_622_846);
+/// # Ok::<(), blkdat_arrow::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Projection {
     table: Table,

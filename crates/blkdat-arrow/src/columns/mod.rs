@@ -177,7 +177,8 @@ impl Column {
     }
 }
 
-fn type_name(data_type: &DataType) -> String {
+/// An Arrow type in short, as the docs and `blkdat schema` give it.
+pub fn type_name(data_type: &DataType) -> String {
     match data_type {
         DataType::Utf8 => "string".into(),
         DataType::Float64 => "double".into(),

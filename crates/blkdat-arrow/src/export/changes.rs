@@ -1,6 +1,6 @@
 //! Decides, block by block, what a run keeps, writes again, takes out and adds.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use blkdat::HeightRanges;
 
@@ -41,15 +41,7 @@ impl Changes {
             return Ok(Self { added: positions(&is_added), ..Self::default() });
         }
         let (twins, old_heights) = (twins(old, &source.blocks), ByHeight::new(old));
-        let mut undone = Forks::new(old, source, &twins).undone(&old_heights)?;
-        let unconnected: HashSet<_> = source.chain.unconnected_hashes().collect();
-        for (block, undone) in old.iter().zip(&mut undone) {
-            // It was exported for want of the undo file that now speaks against it.
-            *undone |=
-                block.in_best_chain && !block.had_undo_file && unconnected.contains(&block.hash);
-            *undone |=
-                block.in_best_chain && block.height.is_none() && source.has_as_stale(block.hash);
-        }
+        let undone = Forks::new(old, source, &twins).undone(&old_heights)?;
 
         // What replaces an undone block is written whatever the selection, and what contradicts a
         // standing one never is.

@@ -6,10 +6,7 @@ use std::{
     path::PathBuf,
 };
 
-use super::{
-    directory::Directory,
-    manifest::{Manifest, RangeEntry, Swap},
-};
+use super::manifest::{Manifest, RangeEntry, Swap};
 use crate::Result;
 
 pub(super) trait Destination: Sync {
@@ -33,34 +30,4 @@ pub(super) trait Destination: Sync {
         new: Option<(RangeEntry, Vec<u8>)>,
         staged: Vec<Self::Staged>,
     ) -> Result<()>;
-}
-
-impl Destination for Directory {
-    type Staged = File;
-
-    fn file_path(&self, table: &str, range: &str) -> PathBuf {
-        Directory::file_path(self, table, range)
-    }
-
-    fn open(&self, table: &str, range: &str) -> Result<File> {
-        Directory::open(self, table, range)
-    }
-
-    fn stage(&self, table: &str, range: &str) -> Result<File> {
-        Directory::stage(self, table, range)
-    }
-
-    fn size(file: &File) -> io::Result<u64> {
-        Ok(file.metadata()?.len())
-    }
-
-    fn commit(
-        &self,
-        manifest: &mut Manifest,
-        swap: Swap,
-        new: Option<(RangeEntry, Vec<u8>)>,
-        staged: Vec<File>,
-    ) -> Result<()> {
-        Directory::commit(self, manifest, swap, new, &staged)
-    }
 }

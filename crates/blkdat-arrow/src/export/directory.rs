@@ -13,8 +13,8 @@
 
 use std::{
     collections::HashSet,
-    fs::{self, File, TryLockError},
-    io::{self, ErrorKind::NotFound, Write},
+    fs::{self, File},
+    io::{self, ErrorKind::NotFound},
     path::{Path, PathBuf},
 };
 
@@ -23,10 +23,14 @@ use blkdat::Chain;
 use super::{
     ExportError,
     block_list::{self, Listed},
+    destination::Destination,
     layout::is_range_name,
     manifest::{Manifest, RangeEntry, Swap},
 };
-use crate::{Result, file::FileFormat};
+use crate::{
+    Result,
+    file::{FileFormat, durable},
+};
 
 pub(super) const MANIFEST: &str = "_manifest.json";
 pub(super) const BOOKKEEPING: &str = "_blkdat";
@@ -59,10 +63,6 @@ fn text(path: &Path) -> String {
 impl Directory {
     pub fn new(root: &Path, format: FileFormat) -> Self {
         Self { root: root.into(), format }
-    }
-
-    pub fn file_path(&self, table: &str, range: &str) -> PathBuf {
-        self.root.join(table).join(format!("{range}.{}", self.format))
     }
 
     fn staged_path(&self, table: &str, range: &str) -> PathBuf {
@@ -107,14 +107,8 @@ impl Directory {
     pub fn lock(&self) -> Result<File> {
         let path = self.own("lock");
         at(&self.root, fs::create_dir_all(self.own("")))?;
-        let file = at(&path, File::options().append(true).create(true).open(&path))?;
-        match file.try_lock() {
-            Ok(()) => Ok(file),
-            Err(TryLockError::Error(error)) => at(&path, Err(error)),
-            Err(TryLockError::WouldBlock) => {
-                Err(ExportError::Locked { directory: text(&self.root) }.into())
-            }
-        }
+        let locked = || ExportError::Locked { directory: text(&self.root) }.into();
+        at(&path, durable::try_lock(&path))?.ok_or_else(locked)
     }
 
     pub fn read_manifest(&self) -> Result<Option<Manifest>> {
@@ -172,37 +166,6 @@ impl Directory {
         Ok(foreign)
     }
 
-    pub fn open(&self, table: &str, range: &str) -> Result<File> {
-        let path = self.file_path(table, range);
-        at(&path, File::open(&path))
-    }
-
-    /// A file that nothing reads until it is committed.
-    pub fn stage(&self, table: &str, range: &str) -> Result<File> {
-        let path = self.staged_path(table, range);
-        at(&path, File::create(&path))
-    }
-
-    /// Makes staged files, one for each table of the swap, part of the export.
-    pub fn commit(
-        &self,
-        manifest: &mut Manifest,
-        swap: Swap,
-        new: Option<(RangeEntry, Vec<u8>)>,
-        staged: &[File],
-    ) -> Result<()> {
-        if let Some((range, list)) = &new {
-            for (table, file) in swap.tables.iter().zip(staged) {
-                at(&self.file_path(table, &range.name), file.sync_all())?;
-            }
-            self.write_whole(&self.list_path(range), list)?;
-        }
-        manifest.replace(swap.old.as_deref(), new.map(|(range, _)| range));
-        manifest.pending = Some(swap);
-        self.write_whole(&self.root.join(MANIFEST), &manifest.to_json())?;
-        self.complete(manifest)
-    }
-
     /// Makes the manifest's pending renames, any of which may have been made before.
     pub fn complete(&self, manifest: &mut Manifest) -> Result<()> {
         let Some(swap) = manifest.pending.take() else { return Ok(()) };
@@ -226,7 +189,7 @@ impl Directory {
             } else if let Some(old) = &old {
                 unless_absent(old, fs::remove_file(old))?;
             }
-            sync_directory(&directory)?;
+            at(&directory, durable::sync_directory(&directory))?;
         }
         self.write_whole(&self.root.join(MANIFEST), &manifest.to_json())
     }
@@ -257,37 +220,54 @@ impl Directory {
     }
 
     fn write_whole(&self, path: &Path, contents: &[u8]) -> Result<()> {
-        let unfinished = self.own("whole.tmp");
-        let write = || {
-            let mut file = File::create(&unfinished)?;
-            file.write_all(contents)?;
-            file.sync_all()?;
-            fs::rename(&unfinished, path)
-        };
-        at(path, write())?;
-        sync_directory(path.parent().unwrap_or(path))
+        at(path, durable::replace(path, &self.own("whole.tmp"), contents))
+    }
+}
+
+impl Destination for Directory {
+    type Staged = File;
+
+    fn file_path(&self, table: &str, range: &str) -> PathBuf {
+        self.root.join(table).join(format!("{range}.{}", self.format))
+    }
+
+    fn open(&self, table: &str, range: &str) -> Result<File> {
+        let path = self.file_path(table, range);
+        at(&path, File::open(&path))
+    }
+
+    fn stage(&self, table: &str, range: &str) -> Result<File> {
+        let path = self.staged_path(table, range);
+        at(&path, File::create(&path))
+    }
+
+    fn size(file: &File) -> io::Result<u64> {
+        Ok(file.metadata()?.len())
+    }
+
+    fn commit(
+        &self,
+        manifest: &mut Manifest,
+        swap: Swap,
+        new: Option<(RangeEntry, Vec<u8>)>,
+        staged: Vec<File>,
+    ) -> Result<()> {
+        if let Some((range, list)) = &new {
+            for (table, file) in swap.tables.iter().zip(&staged) {
+                at(&self.file_path(table, &range.name), file.sync_all())?;
+            }
+            self.write_whole(&self.list_path(range), list)?;
+        }
+        manifest.replace(swap.old.as_deref(), new.map(|(range, _)| range));
+        manifest.pending = Some(swap);
+        self.write_whole(&self.root.join(MANIFEST), &manifest.to_json())?;
+        self.complete(manifest)
     }
 }
 
 fn list(directory: &Path) -> Result<Vec<PathBuf>> {
     let entries = unless_absent(directory, fs::read_dir(directory))?;
     entries.into_iter().flatten().map(|entry| Ok(at(directory, entry)?.path())).collect()
-}
-
-/// Makes the names in a directory last through a power cut. Only Unix has the means.
-fn sync_directory(directory: &Path) -> Result<()> {
-    if !cfg!(unix) {
-        return Ok(());
-    }
-    match File::open(directory).and_then(|directory| directory.sync_all()) {
-        // Some network and user-space file systems cannot.
-        Err(error)
-            if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) =>
-        {
-            Ok(())
-        }
-        result => at(directory, result),
-    }
 }
 
 /// A path without links and dots, although its end may not exist yet.

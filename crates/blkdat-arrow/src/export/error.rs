@@ -1,3 +1,5 @@
+//! The refusals of an export.
+
 use blkdat::HeightRanges;
 
 /// Why an export into a directory was refused. Nothing that it held has been changed.

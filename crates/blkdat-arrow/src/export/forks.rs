@@ -1,7 +1,10 @@
 //! Finds the exported blocks that a reorganisation undid.
 //!
 //! A block is undone only on evidence: the source's best chain has another at its height, or at that
-//! of an ancestor. A source that merely lacks it is pruned, narrower or older.
+//! of an ancestor, or the source shows that its node does not follow it. A source that merely lacks
+//! it is pruned, narrower or older.
+
+use std::collections::HashSet;
 
 use blkdat::Magic;
 
@@ -86,6 +89,14 @@ impl<'a> Forks<'a> {
                 self.require_credible(run, fork, old_heights)?;
             }
             run[fork..].iter().for_each(|block| undone[block.position as usize] = true);
+        }
+        let unconnected: HashSet<_> = self.source.chain.unconnected_hashes().collect();
+        for (block, undone) in self.old.iter().zip(&mut undone) {
+            // It was exported for want of the undo file that now speaks against it.
+            let was_never_connected = !block.had_undo_file && unconnected.contains(&block.hash);
+            let lost_without_height =
+                || block.height.is_none() && self.source.has_as_stale(block.hash);
+            *undone |= block.in_best_chain && (was_never_connected || lost_without_height());
         }
         Ok(undone)
     }

@@ -78,7 +78,7 @@ impl Source {
     }
 
     pub fn has_undo_file(&self, position: usize) -> bool {
-        self.chain.slice(position..position + 1).has_undo_files()
+        self.chain.undo_file(position).is_some()
     }
 
     /// Reads the block, since the plan does not give parents.

@@ -167,6 +167,7 @@ impl<D: Destination> Run<'_, D> {
         let source = &self.plan.source;
         if matches!(origin, Origin::Source(_)) {
             (block.inputs, block.outputs) = (stats.inputs, stats.outputs);
+            block.had_undo_file = source.has_undo_file(position as usize);
         }
         if built.iter().any(|&table| self.tables[table].table() == Table::Blocks) {
             let now = &source.blocks[position as usize];

@@ -1,3 +1,5 @@
+//! The formats of files, and their names.
+
 use std::{fmt, path::Path, str::FromStr};
 
 use blkdat::{Error, Result};

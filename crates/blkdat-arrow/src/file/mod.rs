@@ -14,6 +14,7 @@
 
 mod cells;
 mod columnar;
+pub mod durable;
 mod format;
 mod place;
 mod text;
@@ -47,6 +48,20 @@ const GROUP_BYTES: usize = 8 << 20;
 /// The file appears whole or not at all: after an error or a cancellation, what was at the path is
 /// as it was. Encoding runs on the threads that the options allow. The path may be a URL of their
 /// store.
+///
+/// ```
+/// use blkdat_arrow::{Projection, Table, file::write_file};
+///
+/// # let data_dir = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata");
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("blocks.csv");
+/// let chain = blkdat::open(data_dir)?.heights(..2);
+/// let columns = ["height", "transaction_count"].map(String::from);
+/// let blocks = Projection::new(Table::Blocks, Some(&columns), &chain)?.read(&chain)?;
+/// assert_eq!(write_file(&path, blocks, chain.options())?, 2);
+/// assert_eq!(std::fs::read_to_string(path)?, "height,transaction_count\n0,1\n1,1\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn write_file(
     path: impl AsRef<Path>,
     reader: impl RecordBatchReader,

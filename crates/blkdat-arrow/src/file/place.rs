@@ -1,3 +1,5 @@
+//! Tells a local path from a URL.
+
 use std::path::{Path, PathBuf};
 
 use blkdat::{Options, Result, resolve, url_scheme};

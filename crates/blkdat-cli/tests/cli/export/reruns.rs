@@ -280,3 +280,14 @@ fn a_rejected_block_is_removed_once_undo_files_expose_it() {
     scene.export(source.path(), &[]);
     scene.assert_holds(chain.blocks());
 }
+
+#[test]
+fn a_copy_from_before_the_node_connected_some_blocks_removes_none() {
+    let (scene, mut chain) = (Scene::new(FileFormat::Parquet), Chain::sample(9, 12));
+    let mut copy = scene.source(chain.blocks());
+    copy.append([chain.mine_spends(2).unconnected(), chain.next_block().mine().unconnected()]);
+    scene.export(scene.source(chain.blocks()).path(), &[]);
+    let summary = scene.export(copy.path(), &[]);
+    assert_eq!((&summary["tip_height"], &summary["blocks_undone"]), (&json!(12), &json!(0)));
+    scene.assert_holds(chain.blocks());
+}
