@@ -21,6 +21,19 @@ use crate::{
 /// A [`Store`] for URLs and local paths alike. Clones share their connections.
 ///
 /// Nothing is contacted, and no credential is looked for, until a URL is used.
+///
+/// ```
+/// use blkdat::Store;
+/// use blkdat_remote::RemoteStore;
+///
+/// // The store keeps a login to itself, so that no message or saved plan can have it.
+/// let resolved = RemoteStore::from_env().resolve("https://me:secret@example.org/blocks/")?;
+/// assert_eq!(resolved, "https://example.org/blocks");
+///
+/// let misspelt = RemoteStore::new([("regoin", "eu-central-1")]).unwrap_err();
+/// assert!(misspelt.to_string().contains("did you mean region?"));
+/// # Ok::<(), std::io::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct RemoteStore {
     shared: Arc<Shared>,
