@@ -15,6 +15,13 @@ use blkdat_arrow::{Dialect, Projection, Table};
 use crate::{Result, amount::PLACES};
 
 /// What happened.
+///
+/// ```
+/// use blkdat_live::EventKind;
+///
+/// let schema = EventKind::MempoolRemoved.schema();
+/// assert!(["txid", "fee", "reason"].iter().all(|name| schema.index_of(name).is_ok()));
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum EventKind {

@@ -1,11 +1,11 @@
 //! What to follow, and from where.
 
-use std::{fmt::Display, path::PathBuf, sync::Arc, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use blkdat::Options;
 
 use crate::{
-    Error, Follower, KRAKEN_URL, Result,
+    Error, Follower, KRAKEN_URL, Notes, Result,
     exchange::Kraken,
     feed::Feed,
     http::Endpoint,
@@ -14,27 +14,6 @@ use crate::{
     position::{Position, PositionFile},
     zmq::Subscription,
 };
-
-/// Takes remarks for a person, such as that the node is down. By default they are dropped.
-#[derive(Clone)]
-pub struct Notes(Arc<dyn Fn(&str) + Send + Sync>);
-
-impl Notes {
-    /// `take` is called from several threads.
-    pub fn new(take: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        Self(Arc::new(take))
-    }
-
-    pub(crate) fn add(&self, note: impl Display) {
-        (self.0)(&note.to_string());
-    }
-}
-
-impl Default for Notes {
-    fn default() -> Self {
-        Self::new(|_| {})
-    }
-}
 
 /// The settings of a feed. It has no `Debug`, since its URL can hold a password.
 #[derive(Clone)]

@@ -31,9 +31,9 @@ impl Endpoint {
             Some((login, place)) => (Some(percent_decode_str(login).collect()), place),
             None => (None, authority.as_str()),
         };
-        // A `/` in a password leaves its start where the port belongs.
+        // A `/`, `?` or `#` in a password leaves its start where the port belongs.
         let has_odd_port = uri.port_u16().is_none() && place != authority.host();
-        let has_late_login = uri.path_and_query().is_some_and(|rest| rest.as_str().contains('@'));
+        let has_late_login = text.matches('@').count() > authority.as_str().matches('@').count();
         if !["http", "https"].contains(&scheme) || has_odd_port || has_late_login {
             return Err(wrong());
         }
@@ -86,8 +86,12 @@ mod tests {
         assert_eq!(endpoint.name, "http://[::1]:8332");
         assert_eq!(endpoint.url, "http://[::1]:8332/token?key=1");
         assert_eq!((endpoint.login.unwrap(), endpoint.is_loopback), (b"me:s@fe".to_vec(), true));
-        for wrong in ["me:hunter2@localhost", "http://me:hunter2/x@localhost", "ftp://me:hunter2@a"]
-        {
+        for wrong in [
+            "me:hunter2@localhost",
+            "http://me:hunter2/x@localhost",
+            "ftp://me:hunter2@a",
+            "http://hunter2:12#34@localhost",
+        ] {
             let error = Endpoint::parse("rpc", wrong).err().unwrap();
             assert!(error.is_usage() && !error.to_string().contains("hunter2"));
         }

@@ -2,12 +2,13 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    fs::{self, File, TryLockError},
-    io::{self, Write},
+    fs::{self, File},
+    io,
     path::{Path, PathBuf},
 };
 
 use blkdat::{BlockHash, sha256d};
+use blkdat_arrow::file::durable;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, http::Endpoint};
@@ -89,15 +90,11 @@ impl PositionFile {
         let failed = |cause: &dyn ToString| unusable(path, cause);
         let path = std::path::absolute(path).map_err(|error| failed(&error))?;
         let lock = fs::create_dir_all(path.parent().unwrap_or(&path))
-            .and_then(|()| File::create(path.with_added_extension("lock")))
+            .and_then(|()| durable::try_lock(&path.with_added_extension("lock")))
             .map_err(|error| failed(&error))?;
-        match lock.try_lock() {
-            Ok(()) => Ok(Self { path, _lock: lock }),
-            Err(TryLockError::Error(error)) => Err(failed(&error)),
-            Err(TryLockError::WouldBlock) => Err(failed(
-                &"another follower is using this position; stop it, or name another (--position)",
-            )),
-        }
+        let taken =
+            "another follower is using this position; stop it, or name another (--position)";
+        Ok(Self { path, _lock: lock.ok_or_else(|| failed(&taken))? })
     }
 
     pub fn path(&self) -> &Path {
@@ -119,27 +116,13 @@ impl PositionFile {
     }
 
     pub fn save(&self, position: &Position) -> Result<()> {
-        let unfinished = self.path.with_added_extension("tmp");
-        let save = || {
-            let mut file = File::create(&unfinished)?;
-            let versioned = Versioned { version: VERSION, contents: position };
-            file.write_all(&serde_json::to_vec_pretty(&versioned)?)?;
-            file.sync_all()?;
-            fs::rename(&unfinished, &self.path)?;
-            sync_parent(&self.path)
-        };
-        save().map_err(|error| unusable(&self.path, &error))
+        let versioned = Versioned { version: VERSION, contents: position };
+        let json = serde_json::to_vec_pretty(&versioned).expect("every key is text");
+        durable::replace(&self.path, &self.path.with_added_extension("tmp"), &json)
+            .map_err(|error| unusable(&self.path, &error))
     }
 }
 
 fn unusable(path: &Path, cause: &dyn ToString) -> Error {
     Error::Position { path: path.into(), cause: cause.to_string() }
-}
-
-/// Makes a file's name survive a loss of power.
-pub(crate) fn sync_parent(path: &Path) -> io::Result<()> {
-    match path.parent() {
-        Some(directory) if cfg!(unix) => File::open(directory)?.sync_all(),
-        _ => Ok(()),
-    }
 }

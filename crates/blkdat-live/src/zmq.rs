@@ -199,7 +199,7 @@ fn notification(parts: &[Vec<u8>]) -> Option<Notification> {
     let change = match rest {
         [b'C' | b'D'] => None,
         [label @ (b'A' | b'R'), sequence @ ..] => Some(Change {
-            txid: Txid::from_bytes(Txid::from_bytes(*displayed).to_display_bytes()),
+            txid: Txid::from_display_bytes(*displayed),
             is_added: *label == b'A',
             sequence: u64::from_le_bytes(sequence.try_into().ok()?),
         }),

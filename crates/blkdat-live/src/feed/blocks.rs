@@ -168,9 +168,7 @@ impl Feed {
             let coin = |(at, input): (usize, blkdat::Input<'_>)| {
                 let spent = input.outpoint();
                 match own.get(&spent.txid) {
-                    Some(parent) => {
-                        Some(Coin::of(parent.outputs().nth(spent.index as usize)?, Some(height)))
-                    }
+                    Some(parent) => Coin::made_by(*parent, spent, Some(height)),
                     None => seen?.coins[at].clone(),
                 }
             };

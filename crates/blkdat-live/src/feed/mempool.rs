@@ -1,6 +1,6 @@
 //! The transactions that were reported as added and not yet as removed.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, iter};
 
 use blkdat::{Format, OutPoint, Transaction, Txid};
 use bytes::Bytes;
@@ -12,8 +12,6 @@ pub(super) struct Entry {
     pub bytes: Bytes,
     pub coins: Coins,
     pub first_seen: i64,
-    /// The number of the last listing that had it.
-    pub listed: u64,
 }
 
 /// Trees, because a hash table doubles once enough entries have come and gone.
@@ -40,8 +38,7 @@ impl Mempool {
 
     /// An output of one of the transactions.
     pub fn coin(&self, outpoint: OutPoint) -> Option<Coin> {
-        let parent = self.get(&outpoint.txid)?.view(self.format);
-        Some(Coin::of(parent.outputs().nth(outpoint.index as usize)?, None))
+        Coin::made_by(self.get(&outpoint.txid)?.view(self.format), outpoint, None)
     }
 
     /// Its conflicts must have been removed.
@@ -96,15 +93,39 @@ impl Mempool {
         }
     }
 
-    /// Compares with a node's list, which has a number of its own: gives what is new, and what is gone.
-    pub fn compare(&mut self, mut listed: Vec<Txid>, number: u64) -> (Vec<Txid>, Vec<Txid>) {
-        listed
-            .retain(|txid| self.entries.get_mut(txid).map(|entry| entry.listed = number).is_none());
-        let gone = self.entries.iter().filter(|(_, entry)| entry.listed != number);
-        (listed, gone.map(|(txid, _)| *txid).collect())
+    /// Compares with a node's list: gives what is new, in the list's order, and what is gone.
+    pub fn compare(&self, listed: &[Txid]) -> (Vec<Txid>, Vec<Txid>) {
+        // Sorting and one walk over the tree take a third of the time of a search for each txid.
+        let mut sorted: Vec<(&Txid, u32)> = listed.iter().zip(0..).collect();
+        sorted.sort_unstable();
+        let (mut sorted, mut new, mut gone) =
+            (sorted.into_iter().peekable(), Vec::new(), Vec::new());
+        for known in self.entries.keys() {
+            new.extend(iter::from_fn(|| sorted.next_if(|&(txid, _)| txid < known)));
+            gone.extend(sorted.next_if(|&(txid, _)| txid == known).is_none().then_some(*known));
+        }
+        new.extend(sorted);
+        new.sort_unstable_by_key(|&(_, position)| position);
+        (new.into_iter().map(|(txid, _)| *txid).collect(), gone)
     }
 }
 
 fn outpoints(txid: Txid, tx: Transaction<'_>) -> impl Iterator<Item = OutPoint> + use<> {
     (0..tx.output_count() as u32).map(move |index| OutPoint { txid, index })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_new_keeps_the_order_of_the_list() {
+        let ids =
+            |bytes: &[u8]| Vec::from_iter(bytes.iter().map(|&byte| Txid::from_bytes([byte; 32])));
+        let entry = || Entry { bytes: Bytes::new(), coins: Coins::default(), first_seen: 0 };
+        let mut mempool = Mempool::new(Format::Bitcoin);
+        mempool.entries.extend(ids(&[2, 4, 6, 8]).into_iter().map(|txid| (txid, entry())));
+        assert_eq!(mempool.compare(&ids(&[9, 4, 1, 8, 5])), (ids(&[9, 1, 5]), ids(&[2, 6])));
+        assert_eq!(mempool.compare(&[]), (vec![], ids(&[2, 4, 6, 8])));
+    }
 }

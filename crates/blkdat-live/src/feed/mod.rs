@@ -2,7 +2,9 @@
 
 mod blocks;
 mod mempool;
+mod retry;
 mod rows;
+mod start;
 mod unconfirmed;
 mod undo_files;
 
@@ -15,13 +17,15 @@ use std::{
 use blkdat::{BlockHash, Network, Txid};
 use serde_json::json;
 
-use self::{mempool::Mempool, unconfirmed::Aside, undo_files::UndoFiles};
+use self::{
+    mempool::Mempool, retry::Retry, start::find_start, unconfirmed::Aside, undo_files::UndoFiles,
+};
 use crate::{
     Error, EventKind, Events, Follow, Result,
     events::{now, texts, times},
     node::{
         Rpc,
-        replies::{ChainInfo, MempoolInfo, NetworkInfo},
+        replies::{MempoolInfo, NetworkInfo},
     },
     outbox::{Message, Outbox},
     position::{Position, Tip},
@@ -34,8 +38,8 @@ const LONGEST_LAG: Duration = Duration::from_secs(10);
 /// A mempool is listed this often even if its totals stay the same.
 const LISTING_INTERVAL: Duration = Duration::from_secs(5);
 
-const FIRST_RETRY: Duration = Duration::from_millis(50);
-const LONGEST_RETRY: Duration = Duration::from_secs(2);
+/// The longest pause that a slow look at the node adds.
+const LONGEST_REST: Duration = Duration::from_secs(2);
 
 /// The versions of Bitcoin Core that have `getblock` verbosity 3. Dogecoin's numbers are higher.
 const WITH_PREVOUTS: std::ops::Range<u32> = 230_000..1_000_000;
@@ -54,7 +58,6 @@ pub(crate) struct Feed {
 
     mempool: Mempool,
     set_aside: HashMap<Txid, Aside>,
-    listings: u64,
     /// The node's totals before the last listing, and its time.
     listed: Option<(MempoolInfo, Instant)>,
     /// Notifications with a lower number were about what the last listing showed.
@@ -100,7 +103,6 @@ impl Feed {
             uptime: u64::MAX,
             mempool: Mempool::new(network.format()),
             set_aside: HashMap::new(),
-            listings: 0,
             listed: None,
             listed_sequence: 0,
             needs_listing: true,
@@ -123,7 +125,7 @@ impl Feed {
                     result?;
                     retry.end(&feed.outbox)?;
                     // Listing a large mempool is work for the node too, so it gets as long a rest.
-                    let rest = feed.follow.poll_interval.max(start.elapsed().min(LONGEST_RETRY));
+                    let rest = feed.follow.poll_interval.max(start.elapsed().min(LONGEST_REST));
                     match &mut zmq {
                         Some(zmq) => changes = zmq.wait(rest, &feed.outbox.stop)?,
                         None if feed.is_done() => {}
@@ -209,62 +211,5 @@ impl Feed {
     fn report_gap(&self, reason: &str, since: i64) -> Result<()> {
         let own = [("since", times([Some(since)])), ("reason", texts([Some(reason)]))];
         self.outbox.emit(Events::new(EventKind::Gap, None, &own)?)
-    }
-}
-
-/// The node's network, and the block after which events start.
-fn find_start(follow: &Follow, rpc: &mut Rpc, saved: Option<Tip>) -> Result<(Network, Tip)> {
-    let [genesis, chain] =
-        rpc.call([("getblockhash", json!([0])), ("getblockchaininfo", json!([]))])?;
-    let (genesis, chain): (BlockHash, ChainInfo) = (genesis.value()?, chain.value()?);
-    let network = match (follow.options.network, Network::from_genesis(genesis)) {
-        (Some(named), Some(found)) if named.genesis() != genesis => {
-            return Err(Error::Usage(format!("the node follows {found}, not {named}")));
-        }
-        (named, found) => named.or(found).ok_or_else(|| {
-            Error::Usage("the node's genesis block is unknown; name its network (--network)".into())
-        })?,
-    };
-    let (next_height, hash) = match (saved, follow.options.from_height) {
-        (Some(tip), _) if tip.genesis == genesis => return Ok((network, tip)),
-        (Some(_), _) => return Err(Error::OtherChain),
-        (None, None) => (chain.blocks + 1, Some(chain.bestblockhash)),
-        (None, Some(0)) => (0, None),
-        (None, Some(from)) if from - 1 > chain.blocks => {
-            let (missing, present) = (format!("height {from}"), (0..=chain.blocks).collect());
-            return Err(blkdat::Error::MissingHeights { missing, present }.into());
-        }
-        (None, Some(from)) => {
-            let [parent] = rpc.call([("getblockhash", json!([from - 1]))])?;
-            (from, Some(parent.value()?))
-        }
-    };
-    Ok((network, Tip { genesis, next_height, hashes: hash.into_iter().collect() }))
-}
-
-/// Waits longer after each failure in a row, and notes each new cause.
-#[derive(Default)]
-struct Retry {
-    delay: Duration,
-    noted: Option<String>,
-}
-
-impl Retry {
-    fn wait(&mut self, error: &Error, outbox: &Outbox) -> Result<()> {
-        let cause = Some(error.to_string());
-        if mem::replace(&mut self.noted, cause) != self.noted {
-            outbox.notes.add(format_args!("{error}; waiting"));
-            outbox.send(Message::Outage(self.noted.clone()))?;
-        }
-        self.delay = (2 * self.delay).clamp(FIRST_RETRY, LONGEST_RETRY);
-        outbox.sleep(self.delay)
-    }
-
-    fn end(&mut self, outbox: &Outbox) -> Result<()> {
-        if mem::take(self).noted.is_some() {
-            outbox.notes.add("the node answers again");
-            outbox.send(Message::Outage(None))?;
-        }
-        Ok(())
     }
 }

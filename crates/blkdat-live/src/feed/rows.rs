@@ -2,8 +2,8 @@
 
 use arrow_array::RecordBatch;
 use blkdat::{
-    Block, BlockInfo, BlockUndo, Network, Output, Spends, Txid, write_coin, write_count,
-    write_unknown_coin,
+    Block, BlockInfo, BlockUndo, Network, OutPoint, Spends, Transaction, Txid, write_coin,
+    write_count, write_unknown_coin,
 };
 use blkdat_arrow::{Projection, Unstored};
 use bytes::Bytes;
@@ -28,8 +28,10 @@ impl Coin {
         Self { height, value, script: script.into() }
     }
 
-    pub fn of(output: Output<'_>, height: Option<u32>) -> Self {
-        Self::new(height, output.value(), output.script_pubkey())
+    /// The output that an outpoint names, if its transaction has it.
+    pub fn made_by(parent: Transaction<'_>, spent: OutPoint, height: Option<u32>) -> Option<Self> {
+        let output = parent.outputs().nth(spent.index as usize)?;
+        Some(Self::new(height, output.value(), output.script_pubkey()))
     }
 }
 

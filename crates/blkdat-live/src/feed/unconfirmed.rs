@@ -1,6 +1,6 @@
 //! Brings the mempool in step with the node's.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use blkdat::{BlockHash, OutPoint, Transaction, Txid};
 use serde_json::json;
@@ -13,11 +13,17 @@ use super::{
 use crate::{
     Error, EventKind, Events, Result,
     events::{now, texts, times},
-    node::replies::{Hex, Listing, MempoolEntry, TxOut},
+    node::{
+        Rpc,
+        replies::{Hex, Listing, MempoolEntry, TxOut},
+    },
 };
 
-/// Transactions in one batch of calls, and in one batch of events.
+/// Transactions in one batch of events.
 const CHUNK: usize = 500;
+
+/// Transactions in one answer. So many of the largest that nodes relay, 800 kB in hex, still fit.
+const MOST_FETCHED: usize = (Rpc::LARGEST_REPLY / 2_000_000) as usize;
 
 /// Calls in one batch, which for transactions with many inputs would otherwise have no bound.
 const MOST_CALLS: usize = 5_000;
@@ -37,10 +43,10 @@ impl Feed {
             return Ok(false);
         }
         let Listing { txids, mempool_sequence } = listing.value()?;
-        self.listings += 1;
         self.listed_sequence = mempool_sequence;
-        let (new, gone) = self.mempool.compare(txids, self.listings);
-        self.set_aside.retain(|txid, _| new.contains(txid));
+        let (new, gone) = self.mempool.compare(&txids);
+        let unreported: HashSet<_> = new.iter().collect();
+        self.set_aside.retain(|txid, _| unreported.contains(txid));
         self.apply(&new, &gone).map(|()| true)
     }
 
@@ -99,8 +105,8 @@ impl Feed {
                     return Err(Error::bad_reply("getrawtransaction", format!("it is not {txid}")));
                 }
                 Ok((_, inputs)) => {
-                    let (coins, listed) = (vec![None; inputs].into(), self.listings);
-                    fetched.push((*txid, Entry { bytes, coins, first_seen: seen, listed }));
+                    let coins = vec![None; inputs].into();
+                    fetched.push((*txid, Entry { bytes, coins, first_seen: seen }));
                 }
                 // Such as Litecoin's MWEB transactions, which are confidential.
                 Err(error) => {
@@ -125,8 +131,14 @@ impl Feed {
     }
 
     fn raw_transactions(&mut self, txids: &[Txid]) -> Result<Vec<Option<Hex>>> {
-        let calls = txids.iter().map(|txid| ("getrawtransaction", json!([txid])));
-        self.rpc.batch(calls)?.into_iter().map(|reply| reply.found()).collect()
+        let mut found = Vec::new();
+        for txids in txids.chunks(MOST_FETCHED) {
+            let calls = txids.iter().map(|txid| ("getrawtransaction", json!([txid])));
+            for reply in self.rpc.batch(calls)? {
+                found.push(reply.found()?);
+            }
+        }
+        Ok(found)
     }
 
     /// Looks among the known transactions, then among the node's confirmed outputs, and last for
@@ -135,12 +147,9 @@ impl Feed {
         let format = self.network.format();
         let views: HashMap<_, _> =
             fetched.iter().map(|(txid, entry)| (*txid, entry.view(format))).collect();
-        let output = |parent: Transaction<'_>, spent: OutPoint| {
-            Some(Coin::of(parent.outputs().nth(spent.index as usize)?, None))
-        };
         let inputs = fetched.iter().flat_map(|(txid, _)| views[txid].inputs());
         let known = |spent: OutPoint| match views.get(&spent.txid) {
-            Some(parent) => output(*parent, spent),
+            Some(parent) => Coin::made_by(*parent, spent, None),
             None => self.mempool.coin(spent),
         };
         let mut found: Vec<_> =
@@ -160,12 +169,12 @@ impl Feed {
             }
         }
         missing.retain(|(_, coin)| coin.is_none());
-        for missing in missing.chunks_mut(CHUNK) {
+        for missing in missing.chunks_mut(MOST_FETCHED) {
             let parents: Vec<_> = missing.iter().map(|(spent, _)| spent.txid).collect();
             for (parent, (spent, coin)) in self.raw_transactions(&parents)?.into_iter().zip(missing)
             {
                 *coin = parent.and_then(|Hex(bytes)| {
-                    output(Transaction::parse(&bytes, format).ok()?, *spent)
+                    Coin::made_by(Transaction::parse(&bytes, format).ok()?, *spent, None)
                 });
             }
         }
@@ -210,6 +219,8 @@ impl Feed {
 /// Why a transaction of the node's mempool has not been reported.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Aside {
+    /// An output that it spends was not found. The next look reports it in any case.
     Once,
+    /// It does not parse, and is not fetched again.
     Unreadable,
 }

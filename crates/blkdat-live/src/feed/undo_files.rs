@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, path::Path};
 
-use blkdat::{BlockHash, Chain, Options, Result, expand_glob};
+use blkdat::{BlockHash, BlockRecord, Chain, Options, Result, expand_glob};
 
 use super::rows::{Coin, Coins};
 
@@ -29,23 +29,29 @@ impl UndoFiles {
 
     /// The coins of each transaction after the coinbase, if the files have the block's record.
     pub fn coins(&mut self, hash: BlockHash, height: u32) -> Result<Option<Vec<Coins>>> {
-        if !self.positions.contains_key(&hash) {
-            self.paired = self.chain_with(hash, height)?.with_undo()?;
-            self.positions = self.paired.infos().map(|info| info.hash).zip(0..).collect();
-        }
-        let Some(&at) = self.positions.get(&hash) else { return Ok(None) };
-        let block = self.paired.slice(at..at + 1).blocks().next().transpose()?;
-        let Some(block) = block.filter(|block| block.raw().has_undo_record()) else {
-            // The record may be there when the files are next opened.
+        let has_record = |block: &BlockRecord| block.raw().has_undo_record();
+        let mut block = self.block(hash, height)?;
+        // A node stores a block before it connects it, which it may have done since.
+        if block.as_ref().is_some_and(|block| !has_record(block)) {
             self.positions.clear();
             self.whole = self.options.survey([&self.source])?;
-            return Ok(None);
-        };
+            block = self.block(hash, height)?;
+        }
+        let Some(block) = block.filter(has_record) else { return Ok(None) };
         let spends = block.spends()?;
         let own =
             |coin: blkdat::Coin<'_>| Coin::new(coin.height(), coin.value(), &coin.script_pubkey());
         let coins = |index| spends.coins(index).map(|coin| coin.map(own)).collect();
         Ok(Some((1..block.transaction_count()).map(coins).collect()))
+    }
+
+    fn block(&mut self, hash: BlockHash, height: u32) -> Result<Option<BlockRecord>> {
+        if !self.positions.contains_key(&hash) {
+            self.paired = self.chain_with(hash, height)?.with_undo()?;
+            self.positions = self.paired.infos().map(|info| info.hash).zip(0..).collect();
+        }
+        let Some(&at) = self.positions.get(&hash) else { return Ok(None) };
+        self.paired.slice(at..at + 1).blocks().next().transpose()
     }
 
     /// A new block is nearly always in the last files, which are far cheaper to open than all.

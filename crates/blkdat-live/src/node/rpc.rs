@@ -17,9 +17,6 @@ use crate::{
 /// A node can hold its main lock for minutes while it flushes its cache.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
-/// Several times the largest answer: a block at verbosity 3, or a list of 3 million txids.
-const LARGEST_REPLY: u64 = 256 << 20;
-
 const NOT_FOUND: i64 = -5;
 const SHUTTING_DOWN: i64 = -9;
 const WARMING_UP: i64 = -28;
@@ -54,6 +51,9 @@ struct Refusal {
 }
 
 impl Rpc {
+    /// Several times the largest answer: a block at verbosity 3, or a list of 3 million txids.
+    pub const LARGEST_REPLY: u64 = 256 << 20;
+
     pub fn new(endpoint: Endpoint, login: Login) -> Self {
         let (agent, header) = (http::agent(TIMEOUT, false), login.header());
         Self { endpoint, agent, login, header, has_answered: false, was_down: false }
@@ -100,7 +100,8 @@ impl Rpc {
         let mut response = request.send(body).map_err(|error| self.down(error))?;
         self.has_answered = true;
         match response.status().as_u16() {
-            200 => match response.body_mut().with_config().limit(LARGEST_REPLY).read_to_vec() {
+            200 => match response.body_mut().with_config().limit(Self::LARGEST_REPLY).read_to_vec()
+            {
                 Err(error @ ureq::Error::BodyExceedsLimit(_)) => {
                     Err(Error::bad_reply(method, error))
                 }

@@ -10,14 +10,14 @@ use std::{
 
 use arrow_array::RecordBatchIterator;
 use blkdat::{Options, Progress, resolve, url_scheme};
-use blkdat_arrow::file::write_file;
+use blkdat_arrow::file::{durable::sync_name, write_file};
 use chrono::DateTime;
 
 use super::{
     Sink,
     spool::{self, Spool},
 };
-use crate::{Error, EventKind, Events, Notes, Result, now, position::sync_parent};
+use crate::{Error, EventKind, Events, Notes, Result, now};
 
 const HOUR: i64 = 3_600_000_000;
 
@@ -143,7 +143,7 @@ impl Archive {
         if self.is_local() {
             [&path, &directory]
                 .into_iter()
-                .try_for_each(|made| sync_parent(made.as_ref()))
+                .try_for_each(|made| sync_name(made.as_ref()))
                 .map_err(failed())?;
         }
         Ok(())

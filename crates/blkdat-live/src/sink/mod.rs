@@ -22,6 +22,37 @@ use crate::{Events, Result, Rolling};
 pub const PROTO: &str = include_str!("../../proto/blkdat.proto");
 
 /// A destination for [`Follower::publish`](crate::Follower::publish).
+///
+/// ```no_run
+/// use blkdat_live::{
+///     EventKind, Events, Follow, Result,
+///     sink::{JsonLines, Sink},
+/// };
+///
+/// /// Passes on only what happens to blocks.
+/// struct OnlyBlocks<S>(S);
+///
+/// impl<S: Sink> Sink for OnlyBlocks<S> {
+///     fn write(&mut self, events: &Events) -> Result<()> {
+///         match events.kind() {
+///             EventKind::Block | EventKind::BlockDisconnected => self.0.write(events),
+///             _ => Ok(()),
+///         }
+///     }
+///
+///     fn flush(&mut self) -> Result<()> {
+///         self.0.flush()
+///     }
+///
+///     fn close(&mut self) -> Result<()> {
+///         self.0.close()
+///     }
+/// }
+///
+/// let follow = Follow::new("http://127.0.0.1:8332").position(Some("feed.json".into()));
+/// follow.start()?.publish(&mut [Box::new(OnlyBlocks(JsonLines(std::io::stdout())))])?;
+/// # Ok::<(), blkdat_live::Error>(())
+/// ```
 pub trait Sink {
     /// Takes events. It may wait for room, which holds up the feed.
     fn write(&mut self, events: &Events) -> Result<()>;

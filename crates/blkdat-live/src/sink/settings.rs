@@ -33,6 +33,17 @@ impl FromStr for Encoding {
 }
 
 /// How to reach Kafka. It has no `Debug`, since its settings can hold passwords.
+///
+/// ```
+/// use blkdat_live::sink::{Encoding, Kafka};
+///
+/// let kafka = Kafka::new("localhost:9092")
+///     .encoding(Encoding::Json)
+///     .setting("compression.type", "lz4")
+///     .rename("realtime", "mempool")?;
+/// assert_eq!(kafka.topics()[2], "mempool");
+/// # Ok::<(), blkdat_live::Error>(())
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Kafka {

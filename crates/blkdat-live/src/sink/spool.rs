@@ -14,8 +14,7 @@ use arrow_array::RecordBatch;
 use arrow_ipc::{reader::StreamReader, writer::StreamWriter};
 use arrow_schema::ArrowError;
 use arrow_select::concat::concat_batches;
-
-use crate::position::sync_parent;
+use blkdat_arrow::file::durable::sync_name;
 
 /// Part of the file's name.
 pub(super) const EXTENSION: &str = "spool1";
@@ -34,7 +33,7 @@ pub(super) struct Spool {
 impl Spool {
     pub fn create(path: &Path) -> io::Result<Self> {
         let file = File::create_new(path)?;
-        sync_parent(path)?;
+        sync_name(path)?;
         Ok(Self { file, waiting: Vec::new(), waiting_bytes: 0, is_synced: true, size: 0 })
     }
 

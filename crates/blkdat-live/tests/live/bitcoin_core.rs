@@ -31,6 +31,7 @@ pub struct State {
     pub mempool: Vec<Transaction>,
     pub entry_time: i64,
     pub pruned_below: u32,
+    pub version: u32,
     /// Each takes the place of one answer.
     pub faults: VecDeque<Fault>,
 }
@@ -51,6 +52,7 @@ impl BitcoinCore {
             mempool,
             entry_time: LONG_AGO,
             pruned_below: 0,
+            version: 280_000,
             faults,
         };
         let state = Arc::new(Mutex::new(state));
@@ -129,7 +131,7 @@ impl State {
         };
         Ok(match method {
             "uptime" => json!(1),
-            "getnetworkinfo" => json!({"version": 280_000}),
+            "getnetworkinfo" => json!({"version": self.version}),
             "getbestblockhash" => json!(best),
             "getblockchaininfo" => {
                 json!({"blocks": tip, "bestblockhash": best, "initialblockdownload": false})

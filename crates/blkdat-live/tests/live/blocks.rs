@@ -65,3 +65,30 @@ fn what_cannot_be_waited_out_is_an_error() {
     node.state().faults.push_back(Fault::Garbage);
     assert!(matches!(error(heights(5, 9)), Error::BadReply { .. }));
 }
+
+#[test]
+fn fees_come_from_undo_records_that_were_written_after_the_start() {
+    let (mut chain, home) = (Chain::sample(1, 12), tempfile::tempdir().unwrap());
+    chain.mine_spends(2);
+    let node = BitcoinCore::start(&chain);
+    node.state().version = 220_000;
+    let mut files = Layout::default().write(home.path().join("blocks"), chain.blocks());
+    // A syncing node stores blocks well ahead of those that it has connected.
+    let ahead: Vec<_> = (0..3).map(|_| chain.mine_spends(2).clone()).collect();
+    files.append(ahead.iter().map(|block| block.unconnected()));
+
+    let options = heights(13, 16).cache_dir(home.path().join("cache"));
+    let expected =
+        all(BitcoinCore::start(&chain).follow().options(options.clone()).start().unwrap());
+    let follow = node.follow().source(files.path().display().to_string());
+    let mut follower = follow.options(options).start().unwrap();
+    let mut found = crate::rows(&crate::next(&mut follower));
+    ahead.iter().for_each(|block| files.connect(block));
+    node.state().chain = chain;
+    found.extend(all(follower));
+
+    let fees =
+        |events: Vec<Value>| Vec::from_iter(events.iter().map(|block| block["fees"].as_i64()));
+    let (found, expected) = (fees(found), fees(expected));
+    assert_eq!((found.iter().flatten().count(), found), (4, expected));
+}
