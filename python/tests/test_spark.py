@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from support import NODES, ROOT, TABLES, assert_as_node_says, assert_same_rows
 
 import blkdat
+from blkdat.spark._request import Request
 
 PUSHDOWN = "spark.sql.python.filterPushdown.enabled"
 
@@ -104,6 +105,7 @@ def test_sql_can_name_the_source(spark, testdata, totals):
         (None, {"colums": "txid"}, "the nearest is columns"),
         (None, {"columns": "txids"}, "the nearest is txid"),
         (None, {"storage.aws_secret_access_key": "hush"}, "is a credential"),
+        (None, {"storage.proxy_url": "http://me:hush@127.0.0.1:1"}, "is a credential"),
         ("txid binary", {}, "the table has it as string"),
         ("output_value int", {}, "not in range"),
     ],
@@ -111,6 +113,12 @@ def test_sql_can_name_the_source(spark, testdata, totals):
 def test_wrong_requests_name_their_cause(spark, testdata, schema, options, message):
     with pytest.raises(Exception, match=message):
         load(spark, testdata, "transactions", schema, **options).collect()
+
+
+@pytest.mark.parametrize("login", ["me:hush@", ":hush@", "hush@"])
+def test_a_login_in_a_path_is_refused(login):
+    with pytest.raises(blkdat.UsageError, match="has a login"):
+        Request.parse({"path": f"http://{login}127.0.0.1:1/blocks"}, {})
 
 
 def test_damage_fails_the_query_and_not_the_plan(spark, altered):

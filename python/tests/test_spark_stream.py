@@ -87,6 +87,16 @@ def test_a_source_pruned_past_the_checkpoint_is_an_error(pipeline, records):
         pipeline.catch_up()
 
 
+def test_a_running_stream_outlives_the_pruning_of_its_start(pipeline, records):
+    pipeline.append(records[:50])
+    query = pipeline.writer(confirmations=0, from_height=10).start()
+    query.processAllAvailable()
+    pruned = write_blocks(pipeline.directory / "pruned", records[30:60])
+    (pruned / "blk00000.dat").replace(pipeline.source / "blk00000.dat")
+    query.processAllAvailable()
+    assert pipeline.heights() == list(range(10, 60))
+
+
 def test_a_stream_has_fees_from_undo_files(spark, testdata, totals, tmp_path):
     options = {"table": "transactions", "confirmations": 0}
     frame = spark.readStream.format("blkdat").options(**options).load(str(testdata))

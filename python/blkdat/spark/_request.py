@@ -1,6 +1,7 @@
 """What a Spark read asks for."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -14,6 +15,8 @@ from blkdat._errors import UsageError
 from blkdat._source import Source, names, unknown_option
 
 _STORAGE_PREFIX = "storage."
+# As in the URL of a proxy, which need not have a scheme.
+_LOGIN = re.compile(":(//)?[^/]*@")
 _OWN_OPTIONS = [
     "table",
     "columns",
@@ -90,7 +93,7 @@ def sort_options(
         if name.lower() in ("path", "paths"):
             paths += json.loads(value) if name.lower() == "paths" else [value]
         elif name.startswith(_STORAGE_PREFIX):
-            storage[_public_setting(name.removeprefix(_STORAGE_PREFIX))] = value
+            storage[_public_setting(name.removeprefix(_STORAGE_PREFIX), value)] = value
         else:
             others[name] = value
     if not paths:
@@ -98,8 +101,8 @@ def sort_options(
     return [public_path(path) for path in paths], others, storage
 
 
-def _public_setting(name: str) -> str:
-    if _native.is_secret(name):
+def _public_setting(name: str, value: str) -> str:
+    if _native.is_secret(name) or _LOGIN.search(value):
         raise UsageError(
             f"{name} is a credential, and Spark shows a read's options in plans and logs; "
             "pass it in blkdat.spark.register(spark, storage_options=...) or in the environment"
@@ -110,7 +113,7 @@ def _public_setting(name: str) -> str:
 def public_path(path: str) -> str:
     if path.lower().startswith(("http://", "https://")):
         url = urlsplit(path)
-        if url.username or url.query:
+        if "@" in url.netloc or url.query:
             raise UsageError(
                 "the URL has a login or a query, and Spark shows paths in plans and logs; pass "
                 "http_authorization or http_query in blkdat.spark.register(storage_options=...)"

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -77,7 +78,7 @@ class StreamReader(DataSourceStreamReader, SupportsTriggerAvailableNow):
     def latestOffset(self, start: Offset, limit: ReadLimit) -> Offset:
         time.sleep(self.pause)
         began = time.monotonic()
-        chain = self.chain if self.is_frozen and self.chain is not None else self._look()
+        chain = self.chain if self.is_frozen and self.chain is not None else self._look(start)
         last = _reach(chain, start) - self.request.confirmations
         if isinstance(limit, ReadMaxRows):
             last = min(last, start["height"] + limit.max_rows)
@@ -89,7 +90,7 @@ class StreamReader(DataSourceStreamReader, SupportsTriggerAvailableNow):
 
     def partitions(self, start: Offset, end: Offset) -> list[InputPartition]:
         # After a restart, Spark plans its last batch again before it asks for an offset.
-        chain = self._look() if self.chain is None else self.chain
+        chain = self._look(start) if self.chain is None else self.chain
         _confirm(chain, end)
         if end["height"] <= start["height"]:
             return []
@@ -99,14 +100,19 @@ class StreamReader(DataSourceStreamReader, SupportsTriggerAvailableNow):
     def read(self, partition: InputPartition) -> Iterator[pa.RecordBatch]:
         return _splits.read(self.request, partition, self.schema)
 
-    def _look(self) -> _native.Chain:
+    def _look(self, start: Offset | None = None) -> _native.Chain:
+        request = self.request
+        # A node may prune `from_height` once the stream has passed it.
+        if self.from_height is not None and start and start.get("block_hash"):
+            options = [*request.source.options, ("from_height", str(start["height"]))]
+            request = replace(request, source=replace(request.source, options=options))
         # A syncing node can be halfway through a block that stored ones build on.
         for _ in range(_RETRIES):
             with suppress(DamagedError):
-                self.chain = self.request.open()
+                self.chain = request.open()
                 return self.chain
             time.sleep(1)
-        self.chain = self.request.open()
+        self.chain = request.open()
         return self.chain
 
 
