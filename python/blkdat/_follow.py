@@ -17,7 +17,8 @@ _log = logging.getLogger("blkdat")
 class Feed:
     """An iterator of events, each the dictionary that `blkdat follow` prints as a line.
 
-    The saved position passes an event only after a later one is asked for.
+    The saved position passes an event only after a later one is asked for. After Ctrl-C,
+    iterating goes on where it was.
     """
 
     def __init__(self, native: _native.Feed) -> None:
@@ -29,15 +30,17 @@ class Feed:
 
     def __next__(self) -> dict[str, Any]:
         while not self._lines:
-            lines = self._native.poll()
-            for note in self._native.notes():
-                _log.warning("%s", note)
-            if lines is None:
-                raise StopIteration
-            self._lines.extend(lines.splitlines())
-        line = self._lines.popleft()
+            try:
+                if not self._native.poll(self._lines):
+                    raise StopIteration
+            finally:
+                for note in self._native.notes():
+                    _log.warning("%s", note)
+        line = self._lines[0]
         is_trade = line.startswith(b'{"event":"trade"')
         event: dict[str, Any] = json.loads(line, parse_float=Decimal if is_trade else None)
+        # Last, and not by a call, after which Ctrl-C could be raised and the event be lost.
+        del self._lines[0]
         return event
 
     def statistics(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Tables through pyarrow, Polars, pandas and DuckDB."""
 
+import zlib
 from datetime import timedelta
 
 import duckdb
@@ -9,6 +10,7 @@ import pytest
 from support import NODES, TABLES, assert_as_node_says, assert_same_rows, plain_copy
 
 import blkdat
+from blkdat import _native
 
 ROUTES = {
     "to_arrow": lambda table: table.to_arrow(),
@@ -60,6 +62,23 @@ def test_a_file_truncated_after_opening_raises(chain, tmp_path):
     (tmp_path / "blk00000.dat").write_bytes(b"")
     with pytest.raises(blkdat.SourceChangedError):
         copy.table("transactions").to_arrow()
+
+
+def test_a_panic_in_a_stream_is_an_error_and_spares_the_interpreter(chain):
+    """A split whose last block is in a file that it does not list stands in for a bug."""
+    (split,) = chain.table("outputs")._native.by_block.splits()
+    # It ends in that file's number, the lack of an undo record, and a checksum.
+    broken = split[:-6] + b"\x7f\x00"
+    broken += zlib.crc32(broken).to_bytes(4, "little")
+    native = _native.read_split(chain._source.native(), broken, "outputs", ["value"], False)
+    table = blkdat.Table(lambda: native, chain, progress=False)
+
+    reader = pa.RecordBatchReader.from_stream(table)
+    for _ in range(2):
+        with pytest.raises(Exception, match=r"InternalError: a bug in blkdat: index out of bounds"):
+            reader.read_all()
+    with pytest.raises(blkdat.InternalError, match="index out of bounds"):
+        table.to_arrow()
 
 
 def test_names_are_checked_at_once(chain):

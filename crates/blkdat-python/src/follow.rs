@@ -10,13 +10,13 @@ use std::{
     time::Duration,
 };
 
-use blkdat::Options;
 use blkdat_live::{Follow, Follower, Notes, Rolling, now};
 use pyo3::prelude::*;
 
 use crate::{
     failure::{Failure, Result},
     job::json,
+    source::parse_options,
 };
 
 /// Notes beyond these are dropped while nobody iterates.
@@ -51,8 +51,7 @@ pub struct Feed {
 impl Feed {
     #[new]
     fn new(settings: Settings) -> Result<Self> {
-        let mut options = Options::new();
-        settings.options.iter().try_for_each(|(name, value)| options.set(name, value))?;
+        let options = parse_options(&settings.options)?;
         let interval = Duration::try_from_secs_f64(settings.poll_interval)
             .map_err(|_| Failure::usage("poll_interval must be a number of seconds"))?;
         let (sender, notes) = sync_channel(MOST_NOTES);
@@ -72,17 +71,12 @@ impl Feed {
         Ok(Self { follower: Some(follower).into(), notes: notes.into(), rolling: Mutex::default() })
     }
 
-    /// The next events as JSON Lines; none if a moment passes first, and `None` at the end.
-    fn poll(&self, py: Python<'_>) -> Result<Option<Vec<u8>>> {
-        py.detach(|| match lock(&self.follower).as_mut().map(Follower::poll) {
-            Some(Poll::Pending) => Ok(Some(Vec::new())),
-            Some(Poll::Ready(Some(events))) => {
-                let events = events?;
-                lock(&self.rolling).record(&events);
-                Ok(Some(events.json_lines()))
-            }
-            _ => Ok(None),
-        })
+    /// Waits a moment at most, extends `lines` by the next events in JSON, and says whether the
+    /// feed goes on. Were they returned, a Ctrl-C during the wait would be raised in their place.
+    fn poll(&self, py: Python<'_>, lines: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let Some(json) = py.detach(|| self.next_json())? else { return Ok(false) };
+        let new: Vec<&[u8]> = json.split_inclusive(|&byte| byte == b'\n').collect();
+        lines.call_method1("extend", (new,)).map(|_| true)
     }
 
     fn notes(&self) -> Vec<String> {
@@ -99,6 +93,21 @@ impl Feed {
 
     fn close(&self, py: Python<'_>) {
         py.detach(|| drop(lock(&self.follower).take()));
+    }
+}
+
+impl Feed {
+    /// Empty if a moment passes first, and `None` at the end.
+    fn next_json(&self) -> Result<Option<Vec<u8>>> {
+        match lock(&self.follower).as_mut().map(Follower::poll) {
+            Some(Poll::Pending) => Ok(Some(Vec::new())),
+            Some(Poll::Ready(Some(events))) => {
+                let events = events?;
+                lock(&self.rolling).record(&events);
+                Ok(Some(events.json_lines()))
+            }
+            _ => Ok(None),
+        }
     }
 }
 

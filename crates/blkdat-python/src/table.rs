@@ -6,10 +6,13 @@ use std::{
 };
 
 use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
-use arrow_schema::{DataType, SchemaRef};
+use arrow_schema::SchemaRef;
 use blkdat::{Options, Progress, expand_home};
 use blkdat_analysis::AnalysisReader;
-use blkdat_arrow::file::{FileFormat, write_file};
+use blkdat_arrow::{
+    file::{FileFormat, write_file},
+    type_name,
+};
 use pyo3::prelude::*;
 
 use crate::{
@@ -147,16 +150,6 @@ impl Table {
             FileFormat::from_path(&path)?;
             Ok(write_file(path, open(progress.clone(), notes)?, &options.progress(progress))?)
         })
-    }
-}
-
-fn type_name(data_type: &DataType) -> String {
-    match data_type {
-        DataType::Utf8 => "string".into(),
-        DataType::Timestamp(..) => "timestamp".into(),
-        DataType::Struct(_) => "struct".into(),
-        DataType::List(item) => format!("list<{}>", type_name(item.data_type())),
-        other => other.to_string().to_lowercase(),
     }
 }
 

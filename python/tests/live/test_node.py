@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import socket
 from datetime import datetime
 
@@ -223,6 +224,30 @@ def test_the_python_iterator_keeps_statistics_and_a_position(node, tmp_path):
     blocks = node.mine(2)
     events = blkdat.follow(node.url, **settings, to_height=node.getblockcount())
     assert [e["block_hash"] for e in events] == blocks
+
+
+def test_an_interrupted_python_iterator_loses_no_event(node):
+    def interrupt(_, frame):
+        if frame.f_code is blkdat.Feed.__next__.__code__:
+            raise KeyboardInterrupt
+
+    node.mine(30)
+    last, heights, interruptions = node.getblockcount(), [], 0
+    feed = blkdat.follow(node.url, rpc_cookie=node.cookie, from_height=0, to_height=last)
+    before = signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, 0.0005, 0.0005)
+    try:
+        while True:
+            try:
+                heights.extend(event["height"] for event in feed)
+                break
+            except KeyboardInterrupt:
+                interruptions += 1
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+    assert interruptions > 0
+    assert heights == list(range(last + 1))
 
 
 def test_the_login_can_come_from_the_environment_or_the_default_directory(node, tmp_path):

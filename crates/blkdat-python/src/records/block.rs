@@ -1,3 +1,5 @@
+//! Blocks, decoded and raw.
+
 use std::sync::Arc;
 
 use pyo3::{

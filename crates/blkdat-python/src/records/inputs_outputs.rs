@@ -1,3 +1,5 @@
+//! The inputs and outputs of a transaction.
+
 use blkdat::{Coin, Network, OutPoint, Script, Witness};
 use bytes::Bytes;
 use pyo3::prelude::*;

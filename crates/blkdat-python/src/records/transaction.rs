@@ -1,3 +1,5 @@
+//! A transaction.
+
 use std::sync::Arc;
 
 use blkdat::Network;
