@@ -14,8 +14,12 @@ use tokio::sync::broadcast;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
-    Error, Result, Server, events::Event, live::Live, locks::Shared, prices::PriceHistory,
-    store::Store,
+    Error, Result, Server,
+    events::Event,
+    live::Live,
+    locks::Shared,
+    prices::PriceHistory,
+    store::{Directory, Store},
 };
 
 /// Takes remarks for a person, such as that the store is being built.
@@ -145,10 +149,11 @@ impl Dashboard {
 
         let (chain, unplaced) = source.open()?;
         let live = self.node.map(|node| Live::new(node, &chain)).transpose()?;
-        let prices = PriceHistory::read(&files, |by| reader(by).options(source.options.clone()))?;
-        let directory = self.store.map_or_else(|| default_store(&chain), Ok)?;
+        let path = self.store.map_or_else(|| default_store(&chain), Ok)?;
+        let directory = Directory::open(&path, &chain.coverage().network)?;
+        let prices = PriceHistory::read(&files, reader, &path.join("prices"), &source.options)?;
         let app = App {
-            store: Store::open(&directory, &chain, notes.clone())?,
+            store: Store::open(directory, &chain, notes.clone())?,
             events: broadcast::Sender::new(EVENT_BACKLOG),
             unplaced_blocks: Shared::new(unplaced),
             trouble: Shared::default(),

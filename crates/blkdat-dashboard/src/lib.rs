@@ -3,7 +3,7 @@
 //! ```
 //! # let data_dir = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata");
 //! # let cache = tempfile::tempdir().unwrap();
-//! let options = blkdat::Options::new().cache_dir(cache.path());
+//! let options = blkdat::Options::new().cache_dir(cache.path().into());
 //! let server = blkdat_dashboard::Dashboard::new([data_dir], options.clone()).port(0).open()?;
 //! println!("{}", server.url());
 //! options.progress.cancel(); // usually from another thread

@@ -1,31 +1,59 @@
-//! The price series, which are read at the start and kept in memory.
+//! The price series: saved as Parquet until their files change, and kept in memory.
 
 use std::{
     collections::BTreeMap,
+    fs::{self, File},
     io,
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use arrow_array::{
     cast::AsArray,
     types::{Float64Type, TimestampMicrosecondType},
 };
+use blkdat::{LocalStore, Options, Store};
 use blkdat_analysis::{Period, Prices};
+use blkdat_arrow::file::write_file;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Result;
+use crate::{Error, Result};
 
 /// For each currency and period, the starts and prices in order.
 #[derive(Default)]
 pub struct PriceHistory(pub BTreeMap<String, [Vec<(u32, f64)>; 3]>);
 
 impl PriceHistory {
-    pub fn read(paths: &[PathBuf], reader: impl Fn(Period) -> Prices) -> Result<Self> {
+    /// All that is in the directory `saved` is this function's.
+    pub fn read(
+        paths: &[PathBuf],
+        reader: impl Fn(Period) -> Prices,
+        saved: &Path,
+        options: &Options,
+    ) -> Result<Self> {
         let (mut history, mut files) = (Self::default(), Vec::new());
         for path in paths {
             files.extend(files_at(path).map_err(blkdat::Error::io(path.display()))?);
         }
-        for by in Period::ALL.into_iter().filter(|_| !files.is_empty()) {
-            for batch in reader(by).read(&files)?.reader {
+        if files.is_empty() {
+            return Ok(history);
+        }
+        let folder = saved.join(fingerprint(&files, &reader(Period::Day), options));
+        if !folder.exists() {
+            fs::remove_dir_all(saved).ok();
+            fs::create_dir_all(&folder).map_err(blkdat::Error::io(folder.display()))?;
+        }
+        for by in Period::ALL {
+            let path = folder.join(format!("{by}.parquet"));
+            if !path.exists() {
+                let series = reader(by).options(options.clone()).read(&files)?;
+                write_file(&path, series.reader, options).map_err(blkdat_analysis::Error::from)?;
+            }
+            let file = File::open(&path).map_err(blkdat::Error::io(path.display()))?;
+            for batch in
+                ParquetRecordBatchReader::try_new(file, 8192).map_err(|_| Error::Damaged)?
+            {
                 let batch = batch.map_err(blkdat_analysis::Error::from)?;
                 let times = batch["time"].as_primitive::<TimestampMicrosecondType>().values();
                 let prices = batch["price"].as_primitive::<Float64Type>().values();
@@ -38,6 +66,19 @@ impl PriceHistory {
         }
         Ok(history)
     }
+}
+
+/// Differs whenever the series could.
+fn fingerprint(files: &[PathBuf], reader: &Prices, options: &Options) -> String {
+    let entry = |file: &PathBuf| {
+        let entry = LocalStore.entry(&file.canonicalize().ok()?.to_string_lossy()).ok()??;
+        entry.version.is_some().then_some(entry)
+    };
+    // A file whose version is unknown counts as changed.
+    let entries: Vec<_> =
+        files.iter().map(|file| entry(file).ok_or_else(SystemTime::now)).collect();
+    let all = format!("{entries:?} {reader:?} {} {}", options.lenient, env!("CARGO_PKG_VERSION"));
+    format!("{:016x}", xxh3_64(all.as_bytes()))
 }
 
 /// The start of the first minute with a price, and of the last.

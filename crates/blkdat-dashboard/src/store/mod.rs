@@ -18,10 +18,11 @@ pub use account::Account;
 use blkdat::{Chain, Options};
 use blkdat_spill::with_spent_outputs;
 pub use block::BlockEntry;
+pub use directory::Directory;
 pub use look_up::{Body, Confirmed, Resolved};
 pub use state::State;
 
-use self::{directory::Directory, tables::Tables, update::Update};
+use self::{tables::Tables, update::Update};
 use crate::{Error, Notes, Result, locks::Shared};
 
 /// The blocks at the tip that can be taken out again. A coinbase is spendable at this depth.
@@ -48,8 +49,7 @@ enum Route {
 
 impl Store {
     /// Opens or builds the store, and brings it to the chain, whose blocks all have a height.
-    pub fn open(path: &Path, chain: &Chain, notes: Notes) -> Result<Self> {
-        let directory = Directory::open(path, &chain.coverage().network)?;
+    pub fn open(directory: Directory, chain: &Chain, notes: Notes) -> Result<Self> {
         let (options, mut state) = (chain.options(), None);
         if let Some(database) = directory.tidy()? {
             let found = load(&database, options)?;
