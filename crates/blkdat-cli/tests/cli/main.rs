@@ -8,3 +8,4 @@ mod count;
 mod export;
 mod remote;
 mod schema;
+mod serve;

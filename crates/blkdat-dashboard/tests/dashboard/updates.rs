@@ -1,0 +1,133 @@
+//! A store that is brought up to date equals one that is built afresh.
+
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+};
+
+use blkdat_testkit::{
+    Chain, Layout,
+    bitcoin::{OutPoint, Script},
+    output, transaction,
+};
+
+use crate::kit::{Scene, account};
+
+const BUSY: [u8; 1] = [0x51];
+
+/// Mines a block in which one script is paid so many times, and stores it.
+fn pay(scene: &mut Scene, chain: &mut Chain, times: usize) {
+    let (mut outpoint, coin) = chain.take_coin();
+    let (mut left, mut draft) = (coin.output.value.to_sat(), chain.next_block().spends(1));
+    for _ in 0..times {
+        left -= 1;
+        let tx = transaction([outpoint], [output(left, vec![0x52]), output(1, BUSY.to_vec())]);
+        outpoint = OutPoint::new(tx.compute_txid(), 0);
+        draft = draft.transaction(tx);
+    }
+    scene.source.append([draft.mine()]);
+}
+
+fn grow(scene: &mut Scene, chain: &mut Chain, blocks: usize) {
+    (0..blocks).for_each(|_| scene.source.append([chain.mine_spends(2)]));
+}
+
+#[test]
+fn block_by_block_through_a_reorganisation() {
+    let mut chain = Chain::sample(1, 12);
+    let mut scene = Scene::new(&chain);
+    pay(&mut scene, &mut chain, 250);
+    let served = scene.serve();
+    let events = served.request("/api/events", &[]).into_body().into_reader();
+
+    // The losing branch fills the history's first chunk, and the winning one fills it otherwise.
+    let mut fork = chain.clone();
+    for times in [6, 3] {
+        pay(&mut scene, &mut chain, times);
+        served.reach(&chain);
+    }
+    pay(&mut scene, &mut fork, 9);
+    grow(&mut scene, &mut fork, 2);
+    served.reach(&fork);
+
+    let mut lines = BufReader::new(events).lines().map(Result::unwrap);
+    assert!(lines.any(|line| line.contains(&fork.tip().hash().to_string())));
+    served.equals_a_fresh_one(&[&chain, &fork]);
+    assert_eq!(served.builds(), 1);
+    let history = served.rows(&format!("{}/history", account(Script::from_bytes(&BUSY))), 100);
+    assert_eq!(history.len(), 259);
+    assert!(history.iter().all(|row| row["received"] == 1 && row["sent"] == 0));
+    assert!(history.iter().rev().is_sorted_by_key(|row| row["height"].as_u64()));
+
+    drop(served);
+    let again = scene.serve();
+    assert_eq!(again.builds(), 0);
+    again.equals_a_fresh_one(&[&fork]);
+}
+
+#[test]
+fn a_reorganisation_while_it_is_off_needs_no_stale_file() {
+    for undo_files in [true, false] {
+        let mut chain = Chain::sample(2, 8);
+        let layout = Layout { max_file_size: 1, undo_files, ..Layout::default() };
+        let (mut scene, mut fork) = (Scene::laid_out(&chain, layout), chain.clone());
+        grow(&mut scene, &mut chain, 3);
+        drop(scene.serve());
+
+        fs::remove_dir_all(scene.source.path()).unwrap();
+        scene.source = layout.write(scene.source.path(), fork.blocks());
+        grow(&mut scene, &mut fork, 2);
+        let served = scene.serve();
+        assert_eq!(served.builds(), 0);
+        served.equals_a_fresh_one(&[&chain, &fork]);
+    }
+}
+
+#[test]
+fn a_reorganisation_of_over_a_hundred_blocks_is_a_new_build_while_serving() {
+    let mut chain = Chain::sample(3, 3);
+    let (mut scene, mut fork) = (Scene::new(&chain), chain.clone());
+    scene.source.append(chain.mine_empty(101));
+    let served = scene.serve();
+    scene.source.append(fork.mine_empty(102));
+    served.reach(&fork);
+    assert_eq!(served.builds(), 2);
+    served.equals_a_fresh_one(&[&fork]);
+}
+
+#[test]
+fn a_repeated_coinbase_overwrites_the_first_until_it_is_reorganised_away() {
+    let coinbase = transaction([OutPoint::null()], [output(50, BUSY.to_vec())]);
+    let mut chain = Chain::sample(4, 3);
+    chain.next_block().coinbase(coinbase.clone()).mine();
+    let (mut scene, mut fork) = (Scene::new(&chain), chain.clone());
+    let served = scene.serve();
+    let totals = || {
+        let row = served.get(&account(Script::from_bytes(&BUSY)));
+        [&row["received"], &row["first_height"]].map(|figure| figure.as_u64().unwrap())
+    };
+    scene.source.append([chain.next_block().coinbase(coinbase).mine()]);
+    served.reach(&chain);
+    assert_eq!(totals(), [50, 5]);
+    scene.source.append(fork.mine_empty(2));
+    served.reach(&fork);
+    assert_eq!(totals(), [50, 4]);
+}
+
+#[test]
+fn a_source_that_loses_a_file_or_is_pruned_says_so() {
+    let chain = Chain::sample(5, 12);
+    let scene = Scene::laid_out(&chain, Layout { max_file_size: 1, ..Layout::default() });
+    let served = scene.serve();
+    let remove =
+        |height| fs::remove_file(&scene.source.record(chain.block(height)).block.path).unwrap();
+    let lacks = |status: &serde_json::Value, what| {
+        status["missing"].as_array().unwrap().iter().any(|missing| missing["what"] == what)
+    };
+    remove(4);
+    served.until(|status| lacks(status, "updates"));
+    served.refuses("/api/block/4", 404, "is gone");
+    (0..4).for_each(remove);
+    served.until(|status| status["first_height"] == 5 && !lacks(status, "updates"));
+    assert!(lacks(&served.get("/api/status"), "history"));
+}
