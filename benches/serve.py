@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import random
 import re
 import subprocess
@@ -11,6 +12,7 @@ import time
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +61,9 @@ def exported(blkdat: list[str], out: Path, table: str, columns: str, *flags: str
 def workloads(api: Api, export: list[str], scratch: Path) -> dict[str, list[str]]:
     """For each row of the report, the paths that are asked for in turn."""
     status, rng = api("status"), random.Random(1)
-    tip, first, last = status["tip"]["height"], status["first_time"], status["last_time"]
+    tip, last = status["tip"]["height"], status["last_time"]
+    # The genesis block is years older than the rest.
+    first = int(datetime.fromisoformat(api("block/1")["time"]).timestamp())
 
     def column(query: str) -> list[Any]:
         return [row[0] for row in duckdb.sql(query).fetchall()]
@@ -174,6 +178,13 @@ def judge(url: str, loads: dict[str, list[str]], seconds: int, scratch: Path) ->
     return holds
 
 
+def warm_up(store: Path) -> None:
+    """As in the other benchmarks, what is timed is in the page cache and the disk is idle."""
+    for file in filter(Path.is_file, store.rglob("*")):
+        file.read_bytes()
+    os.sync()
+
+
 def large_chain(blkdat: str, chain: Path, seconds: int, scratch: Path) -> bool:
     source = [str(chain), "--cache-dir", str(scratch / "cache")]
     export, store, prices = [blkdat, "export", *source], scratch / "store", scratch / "USD.csv"
@@ -186,7 +197,9 @@ def large_chain(blkdat: str, chain: Path, seconds: int, scratch: Path) -> bool:
         stored = sum(file.stat().st_blocks * 512 for file in store.rglob("*"))
         rate = size / took / 1e6
         print(f"built in {took:.1f} s: {rate:.0f} MB/s, {stored / size * 1e3:.0f} MB per GB")
-        holds = judge(url, workloads(Api(url), export, scratch), seconds, scratch)
+        loads = workloads(Api(url), export, scratch)
+        warm_up(store)
+        holds = judge(url, loads, seconds, scratch)
         [peak] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
         print(f"peak memory {int(peak) >> 10} MiB")
         return holds and rate >= LEAST_MB_PER_SECOND and int(peak) << 10 <= MEMORY_LIMIT

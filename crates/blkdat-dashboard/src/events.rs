@@ -25,7 +25,7 @@ pub const MOST_STREAMS: usize = 256;
 pub enum Event {
     NewTip,
     Transactions(Rows<LiveTransaction>),
-    Tick(Tick),
+    Tick(Box<Tick>),
 }
 
 impl App {

@@ -95,7 +95,7 @@ pub fn history(state: &State, id: &str, request: &Request<'_>) -> Answer {
         Ok(HistoryRow {
             height: found.position.height,
             time: Time::of(found.time),
-            txid: resolved.tx.txid(),
+            txid: found.txid()?,
             received: Amount(resolved.paid_to(&script)),
             sent: resolved.spent(|coin| *coin.script_pubkey() == *script).map(Amount),
         })

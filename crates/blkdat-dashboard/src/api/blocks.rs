@@ -118,7 +118,7 @@ pub fn transactions(state: &State, id: &str, request: &Request<'_>) -> Answer {
     let row = |index| {
         let found = state.transaction(Position { height: block.height, index })?;
         let resolved = found.body.parse()?;
-        Ok(TransactionRow::new(&resolved, resolved.tx.txid(), Some((&block, index))))
+        Ok(TransactionRow::new(&resolved, found.txid()?, Some((&block, index))))
     };
     let rows = (0..block.transaction_count).skip(offset).take(limit).map(row);
     let (total, rows) = (block.transaction_count.into(), rows.collect::<Result<_>>()?);

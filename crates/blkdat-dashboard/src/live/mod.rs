@@ -219,6 +219,6 @@ impl Live {
         state.activity.push_back(activity);
         state.statistics = state.rolling.statistics(time).into();
         let (node, statistics) = (state.node(), state.statistics.clone());
-        app.publish(Event::Tick(Tick { node, statistics, activity }));
+        app.publish(Event::Tick(Box::new(Tick { node, statistics, activity })));
     }
 }

@@ -78,7 +78,12 @@ pub struct Span {
     pub size: u32,
     pub coins_size: u32,
     pub checksum: [u8; 2],
+    /// Only of a large transaction.
+    pub txid: Option<Txid>,
 }
+
+/// From this size on, hashing a transaction again would be most of a request's work.
+const LARGE: u32 = 1_500;
 
 /// Shows that a file no longer holds what was indexed.
 pub fn checksum(transaction: &[u8], coins: &[u8]) -> [u8; 2] {
@@ -172,10 +177,11 @@ impl<'a> Digest<'a> {
         (0..count).step_by(SPANS as usize).map(move |first| {
             let indexes = first..count.min(first + SPANS as usize);
             let coins = coins_of(first).start..coins_of(indexes.end - 1).end;
-            let span = |index| {
+            let span = |index: usize| {
                 let (bytes, coins) = (bytes_of(index), &payload[coins_of(index)]);
                 let (size, coins_size) = (bytes.len() as u32, coins.len() as u32);
-                Span { size, coins_size, checksum: checksum(bytes, coins) }
+                let txid = (size >= LARGE).then_some(self.txids[index]);
+                Span { size, coins_size, checksum: checksum(bytes, coins), txid }
             };
             let in_block = bytes_of(first).as_ptr().addr() - self.block.as_bytes().as_ptr().addr();
             let mut spans = Spans {

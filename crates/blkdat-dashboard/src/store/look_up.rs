@@ -66,6 +66,13 @@ pub struct Confirmed {
     pub position: Position,
     pub time: u32,
     pub body: Body,
+    txid: Option<Txid>,
+}
+
+impl Confirmed {
+    pub fn txid(&self) -> Result<Txid> {
+        self.txid.map_or_else(|| Ok(self.body.parse()?.tx.txid()), Ok)
+    }
 }
 
 impl State {
@@ -93,7 +100,7 @@ impl State {
     pub fn find_transaction(&self, txid: Txid) -> Result<Option<Confirmed>> {
         for at in self.candidates(txid.as_bytes())?.iter().filter(|at| at.index != WHOLE_BLOCK) {
             let found = self.transaction(*at)?;
-            if found.body.parse()?.tx.txid() == txid {
+            if found.txid()? == txid {
                 return Ok(Some(found));
             }
         }
@@ -127,7 +134,7 @@ impl State {
         }
         let has_derived_coins = matches!(spans.undo, Undo::Derived);
         let body = Body { network: self.about.network, bytes, coins, has_derived_coins };
-        Ok(Confirmed { position, time: spans.time, body })
+        Ok(Confirmed { position, time: spans.time, body, txid: span.txid })
     }
 
     /// Empty for a script that was never paid.

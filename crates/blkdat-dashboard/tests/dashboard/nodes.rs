@@ -62,8 +62,8 @@ fn check(name: &str, with_undo: bool) {
         for (list, theirs) in [("inputs", &inputs), ("outputs", &outputs)] {
             let (mut rows, theirs) =
                 (ours[list].as_array().unwrap().clone(), &theirs[&ours["txid"]]);
-            if rows.len() == 500 {
-                rows = served.rows(&format!("{path}/{list}"), 300);
+            if rows.len() == 300 {
+                rows = served.rows(&format!("{path}/{list}"), 128);
             }
             assert_eq!(rows.len(), theirs.len());
             for (ours, theirs) in rows.iter().zip(theirs) {
