@@ -1,8 +1,15 @@
 //! The addresses that a job is limited to.
 
-use std::{collections::HashSet, fs, path::Path, sync::Arc};
+use std::{
+    collections::HashSet,
+    fs::File,
+    io::{BufRead, BufReader, Read},
+    path::Path,
+    sync::Arc,
+};
 
 use blkdat::{Address, Network, ParseAddressError, Script};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::{Error, Result};
 
@@ -11,6 +18,9 @@ const SHORTEST_USUAL_ADDRESS: usize = 25;
 
 /// In a title or header, a word of this length with a digit is taken for a broken address.
 const SHORTEST_ADDRESS: usize = 14;
+
+/// Room for 100,000 addresses. It keeps a file that is not text from filling memory.
+const LONGEST_LINE: u64 = 8 << 20;
 
 /// A set of addresses. It is cheap to clone.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,19 +46,39 @@ impl AddressList {
     /// names it.
     pub fn read(path: impl AsRef<Path>, network: Network) -> Result<Self> {
         let name = path.as_ref().display().to_string();
-        let bytes = fs::read(path).map_err(blkdat::Error::io(&name))?;
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let file = File::open(path).map_err(blkdat::Error::io(&name))?;
+        // UTF-8, unless a byte-order mark says otherwise.
+        let mut decoding = DecodeReaderBytesBuilder::new();
+        let mut text = BufReader::new(
+            decoding.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(file),
+        );
 
-        let mut addresses = Vec::new();
-        for (index, line) in text.lines().flat_map(|line| line.split('\r')).enumerate() {
-            read_line(line, network, &mut addresses).map_err(|(word, cause)| {
-                bad_address(format!("{name}, line {}", index + 1), word, network, cause)
-            })?;
+        let (mut addresses, mut bytes, mut number) = (HashSet::new(), Vec::new(), 0);
+        loop {
+            bytes.clear();
+            let read = text.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut bytes);
+            match read.map_err(blkdat::Error::io(&name))? as u64 {
+                0 => break,
+                LONGEST_LINE => {
+                    let cause = format!(
+                        "line {} is over 8 MiB; the file must be text, such as one address to a line",
+                        number + 1
+                    );
+                    return Err(blkdat::Error::BadSource { path: name, cause }.into());
+                }
+                _ => {}
+            }
+            for line in String::from_utf8_lossy(&bytes).lines().flat_map(|line| line.split('\r')) {
+                number += 1;
+                read_line(line, network, &mut addresses).map_err(|(word, cause)| {
+                    bad_address(format!("{name}, line {number}"), word, network, cause)
+                })?;
+            }
         }
         if addresses.is_empty() {
             return Err(Error::NoAddresses { file: name });
         }
-        Ok(addresses.into_iter().collect())
+        Ok(Self(Arc::new(addresses)))
     }
 
     /// Whether the script's address is one of these.
@@ -72,24 +102,27 @@ impl FromIterator<Address> for AddressList {
 fn read_line<'a>(
     line: &'a str,
     network: Network,
-    addresses: &mut Vec<Address>,
+    addresses: &mut HashSet<Address>,
 ) -> Result<(), (&'a str, ParseAddressError)> {
     if line.trim_start_matches([' ', '\t', '"']).starts_with('#') {
         return Ok(());
     }
-    let (known, mut others) = (addresses.len(), Vec::new());
+    let (is_first, mut has_address, mut others) = (addresses.is_empty(), false, Vec::new());
     for word in line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
         match Address::parse(word, network) {
-            Ok(address) => addresses.push(address),
+            Ok(address) => {
+                addresses.insert(address);
+                has_address = true;
+            }
             Err(cause) => others.push((word, cause)),
         }
     }
 
     let is_total = others.first().is_some_and(|(word, _)| word.eq_ignore_ascii_case("total"));
-    let suspect_from = match (known, addresses.len() - known) {
-        (_, 1..) => SHORTEST_USUAL_ADDRESS,
-        _ if known == 0 || is_total => SHORTEST_ADDRESS,
-        (_, 0) => return others.into_iter().max_by_key(|(word, _)| word.len()).map_or(Ok(()), Err),
+    let suspect_from = match has_address {
+        true => SHORTEST_USUAL_ADDRESS,
+        false if is_first || is_total => SHORTEST_ADDRESS,
+        false => return others.into_iter().max_by_key(|(word, _)| word.len()).map_or(Ok(()), Err),
     };
     // Txids, scripts and amounts are all hexadecimal digits.
     let is_suspect = |word: &str| {

@@ -19,6 +19,7 @@ const HEAD_SIZE: u64 = 16 << 10;
 
 /// Rows that may wait for a later one to show how they are meant.
 const MOST_WAITING_ROWS: usize = 100_000;
+const MOST_WAITING_BYTES: usize = 64 << 20;
 
 /// Far above any row of prices. It keeps an unclosed quote from filling memory.
 const LONGEST_ROW: u64 = 1 << 20;
@@ -59,6 +60,7 @@ pub(super) fn read(
         notation: job.notation,
         lenient: job.options.lenient,
         waiting: VecDeque::new(),
+        waiting_bytes: 0,
         parsed: Vec::new(),
         sink,
     };
@@ -87,7 +89,7 @@ pub(super) fn read(
             }
         }
     }
-    rows.retry(0)?;
+    rows.retry(false)?;
     if rows.summary.rows == 0 {
         return Err(bad(&name, "it has no row with a time and a price".into()));
     }
@@ -96,6 +98,10 @@ pub(super) fn read(
 
 fn bad(path: &str, cause: String) -> Error {
     blkdat::Error::BadSource { path: path.into(), cause }.into()
+}
+
+fn size_of_row(record: &StringRecord) -> usize {
+    record.as_slice().len() + record.len() * size_of::<usize>()
 }
 
 fn has_sign(number: &str) -> bool {
@@ -111,6 +117,7 @@ struct Rows<S> {
     lenient: bool,
     /// An ambiguous row, and those after it, each with its line.
     waiting: VecDeque<(StringRecord, u64)>,
+    waiting_bytes: usize,
     /// What the last row gave, for each currency.
     parsed: Vec<(Currency, Candle)>,
     sink: S,
@@ -124,17 +131,24 @@ impl<S: FnMut(Currency, Candle) -> blkdat::Result<()>> Rows<S> {
         } else if self.take(record, line, true)? {
             return Ok(());
         }
-        self.waiting.push_back((record.clone(), line));
-        self.retry(MOST_WAITING_ROWS)
+        // A clone would be as large as the longest row so far.
+        let mut copy = StringRecord::with_capacity(record.as_slice().len(), record.len());
+        copy.extend(record);
+        self.waiting_bytes += size_of_row(record);
+        self.waiting.push_back((copy, line));
+        self.retry(true)
     }
 
-    /// Takes the waiting rows that have become clear. More than `most_left` is an error.
-    fn retry(&mut self, most_left: usize) -> Result<()> {
+    /// Takes the waiting rows that have become clear. One that can wait no longer is an error.
+    fn retry(&mut self, has_more_rows: bool) -> Result<()> {
         while let Some((record, line)) = self.waiting.pop_front() {
-            if !self.take(&record, line, self.waiting.len() < most_left)? {
+            let has_room =
+                self.waiting.len() < MOST_WAITING_ROWS && self.waiting_bytes < MOST_WAITING_BYTES;
+            if !self.take(&record, line, has_more_rows && has_room)? {
                 self.waiting.push_front((record, line));
                 break;
             }
+            self.waiting_bytes -= size_of_row(&record);
         }
         Ok(())
     }

@@ -11,6 +11,9 @@ pub(super) const MICROS: i64 = 1_000_000;
 /// The years 2009 to 2099, in seconds. Another number is no time, and its unit needs no guessing.
 const PLAUSIBLE: std::ops::Range<i64> = 1_230_768_000..4_102_444_800;
 
+/// Above any price or volume, and so low that no sum of their products overflows.
+const LARGEST_NUMBER: f64 = 1e30;
+
 const PLAIN_DATES: [&str; 9] = [
     "%Y-%m-%d",
     "%Y/%m/%d",
@@ -98,7 +101,7 @@ struct Complaints {
 }
 
 const NUMBER: Complaints = Complaints {
-    unreadable: "is not a number of 0 or more",
+    unreadable: "is not a number from 0 to 1e30",
     inconsistent: "does not have the decimal mark of the numbers above it, or of the decimal option",
     ambiguous: "can have a decimal mark or a thousands separator; \
                 set the decimal option (--decimal) to point or comma",
@@ -208,7 +211,7 @@ fn settle<C: Copy, T: PartialEq>(
 }
 
 fn plain_number(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)
+    text.parse().ok().filter(|number| (0.0..=LARGEST_NUMBER).contains(number))
 }
 
 fn number(text: &str, mark: DecimalMark) -> Option<f64> {
@@ -284,7 +287,9 @@ mod tests {
         for text in ["1.234", "1,234"] {
             assert_eq!(Notation::default().number(text), Err(Unread::Ambiguous(NUMBER.ambiguous)));
         }
-        for text in ["", "NaN", "inf", "-1", "1e999", "12,34.5", "1.2.3", "about 5", "#N/A"] {
+        for text in
+            ["", "NaN", "inf", "-1", "1e999", "1e308", "12,34.5", "1.2.3", "about 5", "#N/A"]
+        {
             let read = Notation::default().number(text);
             assert_eq!(read, Err(Unread::Invalid(NUMBER.unreadable)), "{text}");
         }

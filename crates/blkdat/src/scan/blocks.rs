@@ -81,6 +81,7 @@ impl<'a> Scanner<'a> {
     fn walk(&mut self) -> Result<u64> {
         let (mut at, mut sound_end) = (0, 0);
         while at < self.window.data_end {
+            self.file.check_record_count(self.scan.records.len().max(self.scan.junk.len()))?;
             let (next, kind) = match self.examine(at, at != sound_end)? {
                 Verdict::Sound(record) => {
                     at += FRAME_SIZE + u64::from(record.size);

@@ -62,6 +62,7 @@ pub(super) fn scan(
         };
         let checksum = window.decoded(checksum_at, 8)?.try_into().unwrap_or_default();
         records.push(UndoRecord { offset: at, size, transaction_count: spending + 1, checksum });
+        file.check_record_count(records.len())?;
 
         claimed += end - at;
         if claimed > 64 * window.size {

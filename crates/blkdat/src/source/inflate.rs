@@ -1,6 +1,9 @@
 //! Decompresses a file, because blocks are stored out of order and must be read in order.
 
-use std::io::{self, BufReader, Read, Write};
+use std::{
+    io::{self, BufReader, Read, Write},
+    path::Path,
+};
 
 use bytes::Bytes;
 
@@ -13,6 +16,9 @@ const IN_MEMORY: u64 = 2 << 20;
 /// Blocks shrink by a third or so; the allowance covers a node's preallocated zeros.
 const MAX_RATIO: u64 = 32;
 const ALLOWANCE: u64 = 256 << 20;
+
+/// How zstd words its refusal of a window above 128 MiB, the size of a node's largest files.
+const HUGE_WINDOW: &str = "Frame requires too much memory for decoding";
 
 pub(super) struct Inflated {
     pub file: Box<dyn StoreFile>,
@@ -44,10 +50,10 @@ pub(super) fn inflate(
         let is_last = fault.is_some() || (chunk.len() as u64) < IN_MEMORY;
         if spill.is_none() && !is_last {
             let dir = options.temp_path()?;
-            spill = Some((tempfile::tempfile_in(&dir).map_err(Error::io(dir.display()))?, dir));
+            spill = Some((tempfile::tempfile_in(&dir).map_err(no_room(path, &dir))?, dir));
         }
         if let Some((file, dir)) = &mut spill {
-            file.write_all(&chunk).map_err(Error::io(dir.display()))?;
+            file.write_all(&chunk).map_err(no_room(path, dir))?;
         }
         if is_last {
             break fault;
@@ -58,12 +64,27 @@ pub(super) fn inflate(
         return Err(Error::io(path)(failure));
     }
 
+    if fault.as_ref().is_some_and(|error| error.to_string() == HUGE_WINDOW) {
+        let cause = "its zstd window is above 128 MiB; compress it with at most --long=27".into();
+        return Err(Error::BadSource { path: path.into(), cause });
+    }
+
     let file: Box<dyn StoreFile> = match spill {
         Some((file, dir)) => Box::new(LocalFile::new(file).map_err(Error::io(dir.display()))?),
         None => Box::new(Bytes::from(chunk)),
     };
     let fault = fault.map(|error| format!("the compressed file is truncated or damaged ({error})"));
     Ok(Inflated { file, fault })
+}
+
+fn no_room(path: &str, dir: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |cause| {
+        let message = format!(
+            "cannot decompress {path} here: {cause}; \
+             choose another directory with the temp_dir option (--temp-dir)"
+        );
+        Error::io(dir.display())(io::Error::new(cause.kind(), message))
+    }
 }
 
 #[allow(unreachable_patterns, unused_variables, reason = "depends on the features")]

@@ -8,27 +8,45 @@ use std::{
 use super::{Compression, inflate::inflate};
 use crate::{Error, Options, Result, StoreEntry, StoreFile};
 
+/// Each real record holds a hash, which no compressor can shorten to this.
+const LEAST_STORED_RECORD: u64 = 16;
+const SPARE_RECORDS: u64 = 10_000;
+
 /// A file, decompressed if need be, but still obfuscated.
 pub(crate) struct OpenFile {
     pub path: String,
     pub file: Box<dyn StoreFile>,
     /// Why a compressed file could not be read to its end.
     pub fault: Option<String>,
+    stored_size: u64,
 }
 
 impl OpenFile {
     fn open(entry: &StoreEntry, options: &Options) -> Result<Self> {
         let path = entry.path.clone();
         let (mut file, mut fault) = (options.store.open(entry).map_err(Error::io(&path))?, None);
+        let stored_size = file.size();
         if let Some(compression) = Compression::of(&path).filter(|_| file.size() > 0) {
             let inflated = inflate(&path, &*file, compression, options)?;
             (file, fault) = (inflated.file, inflated.fault);
         }
-        Ok(Self { path, file, fault })
+        Ok(Self { path, file, fault, stored_size })
     }
 
     pub fn size(&self) -> u64 {
         self.file.size()
+    }
+
+    /// Fails if a scan has found more records than the file's size in its store can account for.
+    /// A scan keeps them all in memory.
+    pub fn check_record_count(&self, count: usize) -> Result<()> {
+        let limit = SPARE_RECORDS + self.stored_size / LEAST_STORED_RECORD;
+        if count as u64 <= limit {
+            return Ok(());
+        }
+        let size = self.stored_size;
+        let cause = format!("it has over {limit} records in {size} bytes, more than a node's can");
+        Err(Error::BadSource { path: self.path.clone(), cause })
     }
 
     pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<usize> {
