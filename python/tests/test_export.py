@@ -57,3 +57,11 @@ def test_a_table_is_written_whole_or_not_at_all(chain, altered, totals, tmp_path
         blkdat.open(altered).table("outputs").write(tmp_path / "outputs.parquet")
     assert pq.read_table(tmp_path / "outputs.parquet").equals(chain.table("outputs").to_arrow())
     assert [path.name for path in tmp_path.iterdir()] == ["outputs.parquet"]
+
+
+def test_a_table_is_not_written_into_its_source(no_undo):
+    chain = blkdat.open(no_undo)
+    for table in [chain.table("outputs"), chain.balances(), chain.graph()]:
+        with pytest.raises(blkdat.UsageError, match="inside the source"):
+            table.write(no_undo / "rows.csv")
+    assert not (no_undo / "rows.csv").exists()

@@ -55,8 +55,7 @@ impl Error {
             Self::Source(error) => error.is_usage(),
             Self::UnknownTable { .. }
             | Self::UnknownColumn { .. }
-            | Self::RepeatedColumn { .. }
-            | Self::Export(ExportError::InsideSource { .. }) => true,
+            | Self::RepeatedColumn { .. } => true,
             _ => false,
         }
     }

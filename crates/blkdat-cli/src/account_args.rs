@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use blkdat::{Chain, Coverage};
+use blkdat::{Chain, Coverage, require_outside};
 use blkdat_analysis::{Accounts, AddressList, AnalysisReader, Cutoff, Moment, Query, Totals};
 use blkdat_arrow::file::{FileFormat, write_file};
 use serde::Serialize;
@@ -50,6 +50,7 @@ impl TableArgs {
     /// Opens the source, has `job` [`write`](Self::write) a table of it, and prints the summary.
     pub fn run(&self, job: impl FnOnce(&Chain) -> anyhow::Result<Summary>) -> anyhow::Result<()> {
         FileFormat::from_path(&self.out)?;
+        self.source.require_outside("out", &self.out)?;
         let summary = with_bar(|| job(&self.source.open()?))?;
         Ok(if self.json { print::json(&summary) } else { summary.report().print() }?)
     }
@@ -148,6 +149,12 @@ type Table = fn(&Accounts, Option<&[String]>) -> blkdat_analysis::Result<Analysi
 
 impl AccountArgs {
     pub fn run(&self, table: Table, top: Option<u64>) -> anyhow::Result<()> {
+        require_outside(
+            &*self.table.source.options().store,
+            "out",
+            &self.table.out,
+            &self.addresses,
+        )?;
         self.table.run(|chain| {
             let accounts = Accounts::new(chain, self.query(chain)?.top(top))?;
             let reader = table(&accounts, self.table.columns().as_deref())?;

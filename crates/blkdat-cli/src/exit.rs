@@ -4,7 +4,7 @@ use std::io;
 
 use crate::print::note;
 
-const FAILURE: u8 = 1;
+pub const FAILURE: u8 = 1;
 const USAGE: u8 = 2;
 pub const INTERRUPTED: u8 = 130;
 

@@ -40,18 +40,21 @@ impl Report {
     }
 
     pub fn print(&self) -> io::Result<()> {
-        self.write(io::stdout().lock())
-    }
-
-    fn write(&self, mut out: impl Write) -> io::Result<()> {
         let width = self.0.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
-        self.0.iter().try_for_each(|(label, value)| writeln!(out, "{label:width$}  {value}"))
+        self.0.iter().try_for_each(|(label, value)| text(format_args!("{label:width$}  {value}\n")))
     }
 }
 
 /// Prints a value as one line of JSON.
 pub fn json(value: &impl serde::Serialize) -> io::Result<()> {
-    writeln!(io::stdout(), "{}", serde_json::to_string(value)?)
+    text(serde_json::to_string(value)? + "\n")
+}
+
+/// Prints whole lines.
+pub fn text(lines: impl Display) -> io::Result<()> {
+    let named =
+        |error: io::Error| io::Error::new(error.kind(), format!("standard output: {error}"));
+    write!(io::stdout(), "{lines}").map_err(named)
 }
 
 pub fn note(text: impl Display) {

@@ -1,9 +1,9 @@
 //! The arguments of every command that reads blocks: the sources, and a flag for each option.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use blkdat::{Chain, Network, Options};
+use blkdat::{Chain, Network, Options, require_outside};
 use clap::{
     Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, error::ErrorKind, value_parser,
 };
@@ -21,6 +21,9 @@ pub struct SourceArgs {
 impl SourceArgs {
     /// The options, reporting to this process's progress bar.
     pub fn options(&self) -> Options {
+        if self.options.direct_buffer {
+            crate::watch::explain_lost_maps();
+        }
         self.options.clone().progress(crate::watch::progress()).store(self.stores.store())
     }
 
@@ -37,6 +40,11 @@ impl SourceArgs {
             dir.display()
         );
         Ok(vec![dir])
+    }
+
+    /// Refuses a value of the option `name` that would have the job write into its sources.
+    pub fn require_outside(&self, name: &'static str, out: &Path) -> anyhow::Result<()> {
+        Ok(require_outside(&*self.stores.store(), name, out, self.sources()?)?)
     }
 
     pub fn open(&self) -> anyhow::Result<Chain> {

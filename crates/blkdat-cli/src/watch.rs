@@ -1,4 +1,4 @@
-//! The progress bar, and Ctrl-C.
+//! The progress bar, Ctrl-C and other signals.
 
 use std::{
     io::{IsTerminal, stderr},
@@ -34,6 +34,12 @@ fn handle_signals() {
         }
         PROGRESS.cancel();
     };
+    // A write past `ulimit -f` then fails as on a full disk, and the job cleans up.
+    #[cfg(unix)]
+    // SAFETY: this disposition runs no code of ours.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN)
+    };
     // A job under `nohup` ignores SIGHUP, and must go on doing so.
     #[cfg(unix)]
     // SAFETY: these dispositions run no code of ours.
@@ -45,6 +51,25 @@ fn handle_signals() {
     #[cfg(unix)]
     if ignores_hangup {
         set_hangup(libc::SIG_IGN);
+    }
+}
+
+/// Reading a map beyond the end of a file that has shrunk raises a signal, from which there is no
+/// way back. This has the process say so as it ends. Windows does not let a mapped file shrink.
+pub fn explain_lost_maps() {
+    #[cfg(unix)]
+    {
+        extern "C" fn explain(_signal: libc::c_int) {
+            const MESSAGE: &str = "error: a file was truncated, or its disk failed, while it was \
+                                   mapped; read it without --direct-buffer\n";
+            // SAFETY: the pointer and the length are of one text, and a handler may make both calls.
+            unsafe {
+                libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());
+                libc::_exit(crate::exit::FAILURE.into());
+            }
+        }
+        // SAFETY: the handler has the signature of one, and touches no state.
+        unsafe { libc::signal(libc::SIGBUS, explain as *const () as libc::sighandler_t) };
     }
 }
 

@@ -20,10 +20,12 @@ fn table(
     chain: &chain::Chain,
     set_up: impl Fn(&Chain) -> blkdat_analysis::Result<AnalysisReader> + Send + Sync + 'static,
 ) -> Result<Table> {
-    let (chain, options) = (chain.chain().clone(), chain.chain().options());
-    Ok(Table::new(name, set_up(&chain)?.schema(), options, move |progress, notes| {
-        Ok(notes.after_analysis(set_up(&chain.with_progress(progress))?))
-    }))
+    let (whole, chain) = (chain.chain(), chain.chain().clone());
+    let table =
+        Table::new(name, set_up(whole)?.schema(), whole.options(), move |progress, notes| {
+            Ok(notes.after_analysis(set_up(&chain.with_progress(progress))?))
+        });
+    Ok(table.read_from(whole.sources()))
 }
 
 #[derive(FromPyObject)]

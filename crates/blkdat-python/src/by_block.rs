@@ -25,7 +25,8 @@ impl ByBlock {
         let Self { chain, rows } = self.clone();
         let read = move |progress, notes| rows.read(&chain.with_progress(progress), notes);
         let mut table =
-            Table::new(self.rows.name(), self.rows.schema(), self.chain.options(), read);
+            Table::new(self.rows.name(), self.rows.schema(), self.chain.options(), read)
+                .read_from(self.chain.sources());
         table.by_block = Some(self);
         table
     }

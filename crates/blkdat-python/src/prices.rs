@@ -25,10 +25,12 @@ pub fn prices(
     let (prices, options) = (Prices::new(by.parse()?).currency(currency), parse_options(&options)?);
     let prices = prices.decimal(decimal.transpose()?).date_order(order.transpose()?);
     let schema = prices.clone().options(options.clone()).read([""; 0])?.reader.schema();
-    Ok(Table::new("prices", schema, &options.clone(), move |progress, notes| {
+    let sources = files.clone();
+    let table = Table::new("prices", schema, &options.clone(), move |progress, notes| {
         let prices = prices.clone().options(options.clone().progress(progress));
         let series = prices.read(&files)?;
         notes.lock().files = Some(job::json(&series.files));
         Ok(notes.after_analysis(series.reader))
-    }))
+    });
+    Ok(table.read_from(&sources))
 }

@@ -7,7 +7,7 @@ use std::{
 
 use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_schema::SchemaRef;
-use blkdat::{Options, Progress, expand_home};
+use blkdat::{Options, Progress, expand_home, require_outside};
 use blkdat_analysis::AnalysisReader;
 use blkdat_arrow::{
     file::{FileFormat, write_file},
@@ -79,6 +79,8 @@ pub struct Table {
     name: &'static str,
     schema: SchemaRef,
     options: Options,
+    /// What the table is read from, and so may not be written to.
+    sources: Vec<String>,
     open: Arc<Open>,
     notes: Notes,
     /// Present if each row comes from one block.
@@ -94,7 +96,12 @@ impl Table {
         open: impl Fn(Progress, Notes) -> Result<Reader> + Send + Sync + 'static,
     ) -> Self {
         let (options, open) = (options.clone(), Arc::new(open));
-        Self { name, schema, options, open, notes: Notes::default(), by_block: None }
+        let (sources, notes) = Default::default();
+        Self { name, schema, options, sources, open, notes, by_block: None }
+    }
+
+    pub fn read_from(self, sources: &[String]) -> Self {
+        Self { sources: sources.into(), ..self }
     }
 
     fn start(self, watcher: Watcher) -> Result<Job<RecordBatch>> {
@@ -144,10 +151,11 @@ impl Table {
     }
 
     fn write(&self, py: Python<'_>, path: &str, watcher: Watcher) -> PyResult<u64> {
-        let (Self { options, open, notes, .. }, path) = (self.clone(), expand_home(path));
+        let (Self { options, sources, open, notes, .. }, path) = (self.clone(), expand_home(path));
         job::run(py, watcher, move |progress| {
             // A wrong extension is refused before any work.
             FileFormat::from_path(&path)?;
+            require_outside(&*options.store, "path", &path, sources)?;
             Ok(write_file(path, open(progress.clone(), notes)?, &options.progress(progress))?)
         })
     }

@@ -3,7 +3,7 @@
 use std::{fs, io, path::Path, sync::Arc};
 
 use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
-use blkdat::{Chain, Coverage, Error};
+use blkdat::{Chain, Coverage, Error, require_outside};
 use blkdat_arrow::file::{FileFormat, write_file};
 use blkdat_spill::with_spent_outputs;
 use serde::Serialize;
@@ -48,6 +48,7 @@ impl Graph {
             let (value, reason) = (blkdat::quotable(url), "a graph goes to a local path".into());
             return Err(Error::InvalidOption { name: "out", value, reason }.into());
         }
+        require_outside(&*chain.options().store, "out", directory, chain.sources())?;
         let is_new = !directory.exists();
         fs::create_dir_all(directory).map_err(Error::io(directory.display()))?;
         self.write_both(chain, directory, tool, format).inspect_err(|_| {
@@ -58,6 +59,12 @@ impl Graph {
         })
     }
 
+    /// The names that [`write`](Self::write) gives the files of vertices and of edges.
+    pub fn file_names(tool: GraphTool, format: Option<FileFormat>) -> [String; 2] {
+        let format = format.unwrap_or(tool.usual_format());
+        ["vertices", "edges"].map(|name| format!("{name}.{format}"))
+    }
+
     fn write_both(
         &self,
         chain: &Chain,
@@ -65,7 +72,7 @@ impl Graph {
         tool: GraphTool,
         format: FileFormat,
     ) -> Result<GraphSummary> {
-        let names = ["vertices", "edges"].map(|name| format!("{name}.{format}"));
+        let names = Self::file_names(tool, Some(format));
         if let Some(taken) =
             names.iter().map(|name| directory.join(name)).find(|path| path.is_dir())
         {

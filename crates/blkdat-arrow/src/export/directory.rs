@@ -18,8 +18,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use blkdat::Chain;
-
 use super::{
     ExportError,
     block_list::{self, Listed},
@@ -75,32 +73,6 @@ impl Directory {
 
     fn own(&self, name: &str) -> PathBuf {
         self.root.join(BOOKKEEPING).join(name)
-    }
-
-    /// A table's directory can be the source too: a node's is also called `blocks`.
-    pub fn require_outside<'a>(
-        &self,
-        chain: &Chain,
-        tables: impl Iterator<Item = &'a str>,
-    ) -> Result<()> {
-        let named = chain.sources().iter().map(PathBuf::from);
-        let named = named.flat_map(|source| [source.join("blocks"), source]);
-        let sources: Vec<_> = named.filter_map(|source| source.canonicalize().ok()).collect();
-        let beside: HashSet<_> =
-            chain.files().filter_map(|file| Path::new(file).parent()).collect();
-        let beside: Vec<_> =
-            beside.iter().filter_map(|parent| parent.canonicalize().ok()).collect();
-
-        let tables = tables.map(|table| (self.root.join(table), &beside[..]));
-        for (directory, beside) in [(self.root.clone(), &[][..])].into_iter().chain(tables) {
-            let real = at(&directory, real_path(&directory))?;
-            let around = sources.iter().find(|source| real.starts_with(source));
-            if let Some(source) = around.or(beside.iter().find(|&parent| *parent == real)) {
-                let (directory, inside) = (text(&directory), text(source));
-                return Err(ExportError::InsideSource { directory, inside }.into());
-            }
-        }
-        Ok(())
     }
 
     /// The lock lasts until the file is closed, which the end of the process does too.
@@ -268,17 +240,4 @@ impl Destination for Directory {
 fn list(directory: &Path) -> Result<Vec<PathBuf>> {
     let entries = unless_absent(directory, fs::read_dir(directory))?;
     entries.into_iter().flatten().map(|entry| Ok(at(directory, entry)?.path())).collect()
-}
-
-/// A path without links and dots, although its end may not exist yet.
-fn real_path(path: &Path) -> io::Result<PathBuf> {
-    let mut real = PathBuf::new();
-    for part in std::path::absolute(path)?.components() {
-        match part {
-            std::path::Component::ParentDir => drop(real.pop()),
-            part => real.push(part),
-        }
-        real = real.canonicalize().unwrap_or(real);
-    }
-    Ok(real)
 }

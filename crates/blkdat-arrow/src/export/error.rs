@@ -7,9 +7,6 @@ use blkdat::HeightRanges;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages explain the fields")]
 pub enum ExportError {
-    /// The export would write into its own source.
-    #[error("{directory} is inside the source {inside}, which is only ever read; export elsewhere")]
-    InsideSource { directory: String, inside: String },
     /// Another process holds the directory's lock.
     #[error("another export is running into {directory}")]
     Locked { directory: String },

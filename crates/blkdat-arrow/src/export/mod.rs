@@ -116,11 +116,12 @@ impl Export {
     /// Brings the directory up to date with a chain.
     pub fn run(&self, chain: &Chain) -> Result<Summary> {
         let tables = self.projections(chain.into())?;
-        let directory = match Place::of(&self.directory, chain.options())? {
+        let place = Place::of(&self.directory, chain.options())?;
+        place.require_outside(chain, tables.iter().map(|table| table.table().name()))?;
+        let directory = match place {
             Place::Local(path) => Directory::new(&path, self.format),
             Place::Remote(url) => return self.run_to_url(&url, chain, &tables),
         };
-        directory.require_outside(chain, tables.iter().map(|table| table.table().name()))?;
         let _lock = (!self.dry_run).then(|| directory.lock()).transpose()?;
 
         let settings = Settings::new(self.format, &tables, chain);
@@ -144,7 +145,6 @@ impl Export {
 
     fn run_to_url(&self, url: &str, chain: &Chain, tables: &[Projection]) -> Result<Summary> {
         let remote = Remote::new(&*chain.options().store, url, self.format);
-        remote.require_outside(chain, tables)?;
         let foreign_files = remote.require_unused(tables)?;
         let mut manifest = Manifest::new(Settings::new(self.format, tables, chain));
         let plan = Plan::new(Exported::default(), Source::new(chain), tables, self.format)?;

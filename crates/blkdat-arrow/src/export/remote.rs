@@ -10,7 +10,7 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use blkdat::{Chain, Store, Upload};
+use blkdat::{Store, Upload};
 
 use super::{
     ExportError,
@@ -38,23 +38,6 @@ pub(super) struct Staged {
 impl<'a> Remote<'a> {
     pub fn new(store: &'a dyn Store, url: &str, format: FileFormat) -> Self {
         Self { store, root: as_directory(url), format, published: Mutex::default() }
-    }
-
-    pub fn require_outside(&self, chain: &Chain, tables: &[Projection]) -> Result<()> {
-        let tables = tables.iter().map(|table| format!("{}{}/", self.root, table.table().name()));
-        for directory in [self.root.clone()].into_iter().chain(tables) {
-            let mut sources = chain.sources().iter();
-            let around = sources.find(|source| directory.starts_with(&as_directory(source)));
-            let is_beside = |file: &&str| {
-                directory != self.root
-                    && file.strip_prefix(&directory).is_some_and(|name| !name.contains('/'))
-            };
-            if let Some(source) = around.map(String::as_str).or(chain.files().find(is_beside)) {
-                let inside = source.into();
-                return Err(ExportError::InsideSource { directory, inside }.into());
-            }
-        }
-        Ok(())
     }
 
     /// Fails if an export, or a part of one, is there. Returns the other files that a glob over a

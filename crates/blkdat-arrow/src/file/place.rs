@@ -1,8 +1,11 @@
 //! Tells a local path from a URL.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
-use blkdat::{Options, Result, resolve, url_scheme};
+use blkdat::{Chain, Options, Result, real_path, require_outside, resolve, url_scheme};
 
 /// Where a result goes.
 pub(crate) enum Place {
@@ -22,5 +25,32 @@ impl Place {
             Some(_) => Self::Remote(resolved),
             None => Self::Local(resolved.into()),
         })
+    }
+
+    /// Fails if this directory, or one of its `folders`, is inside the chain's source. A folder can
+    /// also be where the files of a glob lie: a node's directory is called `blocks`, like a table.
+    pub fn require_outside<'a>(
+        &self,
+        chain: &Chain,
+        folders: impl Iterator<Item = &'a str>,
+    ) -> Result<()> {
+        let (store, sources) = (&*chain.options().store, chain.sources());
+        let parents: HashSet<_> =
+            chain.files().filter_map(|file| Path::new(file).parent()).collect();
+        let parents: HashSet<_> = parents.into_iter().map(real_path).collect();
+
+        require_outside(store, "out", self.join(""), sources)?;
+        for folder in folders.map(|name| self.join(name)) {
+            require_outside(store, "out", &folder, sources)?;
+            require_outside(store, "out", &folder, parents.get(&real_path(&folder)))?;
+        }
+        Ok(())
+    }
+
+    fn join(&self, name: &str) -> PathBuf {
+        match self {
+            Self::Local(path) => path.join(name),
+            Self::Remote(url) => format!("{}/{name}", url.trim_end_matches('/')).into(),
+        }
     }
 }

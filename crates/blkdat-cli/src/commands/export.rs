@@ -46,6 +46,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         export = export.columns(args.columns.iter().map(|name| name.trim()));
     }
     export.validate()?;
+    args.source.require_outside("out", &args.out)?;
     export.check_url(&args.source.options())?;
     let summary = with_bar(|| anyhow::Ok(export.run(&args.source.open()?)?))?;
 

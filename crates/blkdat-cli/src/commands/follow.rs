@@ -1,13 +1,13 @@
 use std::{
     fs, io,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{Arc, Mutex, PoisonError},
     thread,
     time::Duration,
 };
 
 use anyhow::Context;
-use blkdat::{Network, Options, Progress, expand_home, resolve};
+use blkdat::{Network, Options, Progress, expand_home, require_outside, resolve};
 use blkdat_live::{
     Error, Follow, KRAKEN_URL, Notes, Rolling, default_position,
     sink::{Archive, Encoding, JsonLines, Kafka, Sink},
@@ -108,6 +108,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         }
         named => named.clone(),
     };
+    args.require_outputs_outside(&options)?;
 
     let is_printing = kafka.is_none() && archive.is_none();
     let connect = |kafka: Kafka| kafka.connect(progress.clone(), notes.clone());
@@ -160,6 +161,17 @@ impl Args {
         options.network = self.network;
         self.cache_dir.iter().try_for_each(|dir| options.set("cache_dir", dir))?;
         Ok(options)
+    }
+
+    fn require_outputs_outside(&self, options: &Options) -> blkdat::Result<()> {
+        let read = [&self.source, &self.rpc_cookie].into_iter().flatten().map(Path::new);
+        let read = read.chain(self.kafka_config.as_deref());
+        let archive = self.archive.as_deref().map(|place| expand_home(place).into());
+        for (name, out) in [("archive", &archive), ("position", &self.position)] {
+            out.iter()
+                .try_for_each(|out| require_outside(&*options.store, name, out, read.clone()))?;
+        }
+        Ok(())
     }
 
     fn kafka(&self) -> anyhow::Result<Option<Kafka>> {

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use blkdat::require_outside;
 use blkdat_analysis::{Graph, GraphTool};
 use blkdat_arrow::file::FileFormat;
 
@@ -38,6 +39,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
+    args.source.require_outside("out", &args.out)?;
+    if let Some(list) = &args.addresses {
+        let (store, names) =
+            (args.source.options().store, Graph::file_names(args.tool, args.format));
+        names
+            .iter()
+            .try_for_each(|name| require_outside(&*store, "out", args.out.join(name), [list]))?;
+    }
     let summary = with_bar(|| {
         let chain = args.source.open()?;
         let graph = Graph::new()

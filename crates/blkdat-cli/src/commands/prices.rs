@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use blkdat::Options;
+use blkdat::{Options, require_outside};
 use blkdat_analysis::{DateOrder, DecimalMark, Period, PriceFile, Prices};
 use blkdat_arrow::file::{FileFormat, write_file};
 use indicatif::HumanCount;
@@ -60,8 +60,8 @@ struct Summary {
 pub fn run(args: &Args) -> anyhow::Result<()> {
     args.refuse_a_remote_out()?;
     FileFormat::from_path(&args.out)?;
-    args.refuse_to_replace_an_input()?;
     let options = args.options()?;
+    require_outside(&*options.store, "out", &args.out, &args.files)?;
     let prices = Prices::new(args.by)
         .currency(args.currency.clone())
         .decimal(args.decimal)
@@ -101,16 +101,6 @@ impl Args {
         let out = self.out.to_string_lossy();
         if blkdat::url_scheme(&out).is_some_and(|scheme| scheme != "file") {
             let (value, reason) = (blkdat::quotable(&out), "prices go to a local path".into());
-            return Err(blkdat::Error::InvalidOption { name: "out", value, reason });
-        }
-        Ok(())
-    }
-
-    fn refuse_to_replace_an_input(&self) -> blkdat::Result<()> {
-        let Ok(out) = self.out.canonicalize() else { return Ok(()) };
-        if self.files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == out)) {
-            let (value, reason) =
-                (self.out.display().to_string(), "it is one of the files to read".into());
             return Err(blkdat::Error::InvalidOption { name: "out", value, reason });
         }
         Ok(())

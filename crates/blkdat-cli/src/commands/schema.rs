@@ -1,5 +1,3 @@
-use std::io::{self, Write};
-
 use blkdat::Options;
 use blkdat_arrow::{Column, Dialect, Presence, Table};
 use serde::Serialize;
@@ -53,7 +51,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     }
     let render = if args.markdown { markdown } else { plain };
     let sections: Vec<_> = tables.iter().map(|&table| render(table, dialect)).collect();
-    Ok(io::stdout().write_all(sections.join("\n").as_bytes())?)
+    Ok(print::text(sections.join("\n"))?)
 }
 
 fn describe(columns: &[Column], dialect: Dialect) -> Vec<Described> {

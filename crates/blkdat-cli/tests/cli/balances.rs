@@ -1,6 +1,9 @@
 //! `balances`, and its relatives `utxos`, `buckets` and `flows`.
 
-use std::{fs, process::Command};
+use std::{
+    fs,
+    process::{Command, Output, Stdio},
+};
 
 use blkdat_testkit::{Chain, Layout, testdata};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
@@ -18,13 +21,26 @@ impl Desk {
         Self { dir: tempfile::tempdir().unwrap(), source: testdata() }
     }
 
-    /// Gives the exit code and both outputs of a command line that lacks its source.
-    pub fn run(&self, line: &str) -> (i32, String) {
+    /// A command line that lacks its source, with both outputs piped.
+    pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_blkdat"));
         command.current_dir(&self.dir).args(line.split(' ')).arg(&self.source);
-        let output = command.args(["--cache-dir", "cache"]).output().unwrap();
-        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        (output.status.code().unwrap(), text)
+        command.args(["--cache-dir", "cache"]).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    /// Gives the exit code and both outputs of such a line.
+    pub fn run(&self, line: &str) -> (i32, String) {
+        outcome(self.command(line).output().unwrap())
+    }
+
+    /// As [`run`](Self::run), under some settings of `ulimit`.
+    #[cfg(target_os = "linux")]
+    pub fn run_limited(&self, limits: &[&str], line: &str) -> (i32, String) {
+        let script: String = limits.iter().map(|limit| format!("ulimit {limit} && ")).collect();
+        let (inner, mut shell) = (self.command(line), Command::new("sh"));
+        shell.current_dir(&self.dir).arg("-c").arg(script + r#"exec "$0" "$@""#);
+        outcome(shell.arg(inner.get_program()).args(inner.get_args()).output().unwrap())
     }
 
     /// The lines of the CSV file that a command writes.
@@ -34,6 +50,11 @@ impl Desk {
         let table = fs::read_to_string(self.dir.path().join("table.csv")).unwrap();
         table.lines().map(String::from).collect()
     }
+}
+
+pub fn outcome(output: Output) -> (i32, String) {
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    (output.status.code().unwrap_or_else(|| panic!("{}: {text}", output.status)), text)
 }
 
 pub fn truth() -> Value {

@@ -6,6 +6,10 @@ mod atlas_scan;
 mod balances;
 mod count;
 mod export;
+#[cfg(target_os = "linux")]
+mod limits;
+#[cfg(target_os = "linux")]
+mod mishaps;
 mod remote;
 mod schema;
 mod serve;
