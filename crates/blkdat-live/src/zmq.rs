@@ -3,6 +3,8 @@
 //! Nothing here is trusted for more than a hint: every frame has a bound, and whatever is missed
 //! is found by listing the mempool.
 
+mod frames;
+
 use std::{
     collections::HashMap,
     io::{self, BufRead, BufReader, Read, Write},
@@ -13,19 +15,13 @@ use std::{
 
 use blkdat::{Progress, Txid};
 
+use self::frames::{COMMAND, Change, MORE, Notification, TOPIC, frame, notification};
 use crate::{
     Error, Result,
     outbox::{Outbox, TICK},
 };
 
-const TOPIC: &[u8] = b"sequence";
-const LONGEST_FRAME: u64 = 4096;
 const TIMEOUT: Duration = Duration::from_secs(1);
-
-/// The flags of a frame.
-const MORE: u8 = 1;
-const LONG: u8 = 2;
-const COMMAND: u8 = 4;
 
 /// Notifications beyond these are dropped, which their counter then shows.
 const CAPACITY: usize = 100_000;
@@ -35,19 +31,6 @@ const TRUST: Duration = Duration::from_secs(5);
 
 /// A node announces what it removes just before the replacement.
 const REPLACEMENT_DELAY: Duration = Duration::from_millis(50);
-
-struct Notification {
-    counter: u32,
-    /// `None` for a block.
-    change: Option<Change>,
-}
-
-#[derive(Clone, Copy)]
-struct Change {
-    txid: Txid,
-    is_added: bool,
-    sequence: u64,
-}
 
 /// What was announced between two rounds.
 #[derive(Default)]
@@ -181,33 +164,6 @@ fn listen(
     Ok(())
 }
 
-fn frame(stream: &mut impl Read) -> io::Result<(u8, Vec<u8>)> {
-    let (mut flags, mut size) = ([0], [0; 8]);
-    stream.read_exact(&mut flags)?;
-    stream.read_exact(&mut size[if flags[0] & LONG == 0 { 7 } else { 0 }..])?;
-    let size = u64::from_be_bytes(size);
-    if size > LONGEST_FRAME {
-        return Err(io::Error::other(format!("a frame of {size} bytes is too long")));
-    }
-    let mut body = vec![0; size as usize];
-    stream.read_exact(&mut body).map(|()| (flags[0], body))
-}
-
-fn notification(parts: &[Vec<u8>]) -> Option<Notification> {
-    let [topic, body, counter] = parts else { return None };
-    let (displayed, rest) = body.split_first_chunk().filter(|_| topic == TOPIC)?;
-    let change = match rest {
-        [b'C' | b'D'] => None,
-        [label @ (b'A' | b'R'), sequence @ ..] => Some(Change {
-            txid: Txid::from_display_bytes(*displayed),
-            is_added: *label == b'A',
-            sequence: u64::from_le_bytes(sequence.try_into().ok()?),
-        }),
-        _ => return None,
-    };
-    Some(Notification { counter: u32::from_le_bytes(counter[..].try_into().ok()?), change })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -222,11 +178,5 @@ mod tests {
             Changes { changes, ..Changes::default() }.since(8),
             (vec![id(3), id(4)], vec![id(2)])
         );
-    }
-
-    #[test]
-    fn a_huge_frame_is_refused_unread() {
-        let error = frame(&mut &[LONG, 0xff, 0, 0, 0, 0, 0, 0, 0][..]).unwrap_err();
-        assert!(error.to_string().contains("too long"));
     }
 }
