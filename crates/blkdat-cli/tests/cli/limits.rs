@@ -81,6 +81,13 @@ fn millions_of_records_in_a_small_file() {
 }
 
 #[test]
+fn a_new_magic_for_every_other_block() {
+    let block = Chain::new(1).tip().bytes();
+    let file = (1..10_000u32).flat_map(|magic| frame(magic.to_be_bytes(), &block).repeat(2));
+    assert_refused("count", &[("blk00000.dat", file.collect())], "over 16 unknown networks");
+}
+
+#[test]
 fn counts_and_lengths_that_the_bytes_cannot_back() {
     let genesis = Chain::new(1).tip().bytes();
     let with_count = |count: &[u8]| [&genesis[..80], count, &genesis[81..]].concat();

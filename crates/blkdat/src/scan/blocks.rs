@@ -25,6 +25,9 @@ const EFFORT_PER_BYTE: u64 = 16;
 const EFFORT_PER_FILE: u64 = 64 << 20;
 const EFFORT_PER_HOP: u64 = 16;
 
+/// Each is looked for at every frame, and named in the error about mixed networks.
+const MOST_UNKNOWN_MAGICS: usize = 16;
+
 enum Verdict {
     Sound(Record),
     /// A credible frame, which claims the bytes up to `end`.
@@ -157,6 +160,11 @@ impl<'a> Scanner<'a> {
         if opens_file || next == Some(magic) {
             self.magics.push(magic);
             if let sound @ Verdict::Sound(_) = self.examine(at, true)? {
+                if self.magics.len() > self.rules.known_magics().len() + MOST_UNKNOWN_MAGICS {
+                    let cause =
+                        format!("it has blocks of over {MOST_UNKNOWN_MAGICS} unknown networks");
+                    return Err(Error::BadSource { path: self.file.path.clone(), cause });
+                }
                 return Ok(sound);
             }
             self.magics.pop();
