@@ -6,7 +6,10 @@ mod foreign;
 use std::{fs, path::Path};
 
 use bitcoin::{Address, Network, consensus::serialize};
-use blkdat_fuzz::story::{POOL, step};
+use blkdat_fuzz::{
+    story::{POOL, step},
+    warc::{gzip, record},
+};
 use blkdat_testkit::{Chain, REGTEST_MAGIC, frame, undo_record};
 
 const PRICES: [&str; 7] = [
@@ -49,6 +52,7 @@ fn main() {
         [&b"\x01\x08sequence\x01"[..], &size, &[5; 32], news, b"\0\x04\x09\0\0\0"].concat()
     });
     write("zmq", announced);
+    write("crawl", addresses(Network::Bitcoin).take(6).flat_map(|address| crawls(&address)));
     write("prices", PRICES);
     write(
         "address_list",
@@ -71,6 +75,39 @@ fn stories() -> Vec<Vec<u8>> {
     let switched =
         |steps: Vec<u8>| [0, 3, 7, 14, 22].map(|switches| [&[switches, 30], &steps[..]].concat());
     steps.flat_map(switched).collect()
+}
+
+/// A page that spells an address in many ways, as each kind of input.
+fn crawls(address: &str) -> Vec<Vec<u8>> {
+    let (first, (head, tail)) = (address.as_bytes()[0], address[1..].split_at(9));
+    let response = |coding: &str, body: &[u8]| {
+        let head = format!("HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n{coding}\r\n\r\n");
+        [head.as_bytes(), body].concat()
+    };
+    let pages = [
+        format!(
+            "<html lang=de-AT><meta charset=shift_jis><a href='bitcoin:{address}?a=1'>Spende</a>"
+        ),
+        format!(
+            "<p>&#{first};{head}<wbr>&shy;<b>{tail}</b><!-- %3A --> <img src=';base64,R0lGOD'>"
+        ),
+        format!("<script>a=\"\\u0020{address}\"</script> {address} %{first:x}{head}\u{200b}{tail}"),
+    ];
+    let inputs = |page: String| {
+        let chunks = format!("{:x}\r\n{page}\r\n0\r\n\r\n", page.len());
+        let chunked = response("Transfer-Encoding: chunked", chunks.as_bytes());
+        let zipped = response("Content-Encoding: gzip", &gzip(page.as_bytes()));
+        let stored = record("application/http", &chunked);
+        [
+            (0, stored.repeat(2)),
+            (0, gzip(&stored).repeat(2)),
+            (1, chunked),
+            (1, zipped),
+            (2, page.clone().into()),
+            (3, page.into()),
+        ]
+    };
+    pages.into_iter().flat_map(inputs).map(|(kind, bytes)| [vec![kind], bytes].concat()).collect()
 }
 
 fn write(target: &str, inputs: impl IntoIterator<Item = impl AsRef<[u8]>>) {

@@ -4,6 +4,7 @@ pub mod memory;
 #[path = "../../crates/blkdat/tests/core/views/oracle.rs"]
 pub mod oracle;
 pub mod story;
+pub mod warc;
 
 use blkdat::Network;
 
