@@ -6,7 +6,10 @@ use bitcoin::{
     base58,
     bech32::{Bech32, Bech32m, Fe32, Fe32IterExt, Hrp},
 };
-use blkdat::{Address, Network, Script};
+use blkdat::{
+    Address, Network, Script,
+    ScriptType::{WitnessMwebHogAddr, WitnessMwebPegin},
+};
 use blkdat_fuzz::SHARED_NETWORKS;
 use libfuzzer_sys::fuzz_target;
 
@@ -34,7 +37,11 @@ fn check(text: &str) {
     }
     for network in Network::ALL {
         let Ok(address) = Address::parse(text, network) else { continue };
-        assert_eq!(Script::new(&address.script_pubkey(), Some(network)).address(), Some(address));
+        let bytes = address.script_pubkey();
+        let script = Script::new(&bytes, Some(network));
+        // Litecoin's node reads addresses of its extension block's scripts, and never writes one.
+        let is_mweb = matches!(script.kind(), WitnessMwebPegin | WitnessMwebHogAddr);
+        assert_eq!(script.address(), (!is_mweb).then_some(address));
         // Only Litecoin has a second spelling of an address.
         let is_as_written = address.to_text().eq_ignore_ascii_case(text);
         assert!(is_as_written || network.name().starts_with("litecoin"), "{text}");

@@ -72,6 +72,15 @@ fn litecoin_reads_its_old_script_hash_version() {
     assert!(litecoin.to_text().starts_with('M'));
 }
 
+/// As Litecoin Core's `validateaddress` and `decodescript` have it.
+#[test]
+fn a_peg_in_is_read_as_an_address_and_not_written_as_one() {
+    let (text, network) = (format!("rltc1f{}acmwd9", "q".repeat(52)), Network::LitecoinRegtest);
+    let script = Address::parse(&text, network).unwrap().script_pubkey();
+    assert_eq!(script, ScriptBytes::witness(9, &[0; 32]));
+    assert_eq!(Script::new(&script, Some(network)).address(), None);
+}
+
 #[test]
 fn errors_name_the_cause() {
     for (text, expected) in [
