@@ -83,8 +83,8 @@ impl Currency {
     }
 
     fn listed(code: &str) -> Option<Self> {
-        let mut codes = ISO_CODES.split(' ').chain(WELL_KNOWN);
-        codes.find(|&listed| listed == code).and_then(Self::parse)
+        // Three letters in a row can only be a whole code.
+        Self::parse(code).filter(|_| ISO_CODES.contains(code) || WELL_KNOWN.contains(&code))
     }
 
     fn in_word(word: &str) -> Option<Self> {
