@@ -15,7 +15,7 @@ pub enum Error {
     Store { path: PathBuf, cause: String },
     /// The database failed.
     #[error("the store's database failed: {0}")]
-    Database(#[from] fjall::Error),
+    Database(String),
     /// The database does not hold what was written to it.
     #[error("the store is damaged; delete it, and it is built again")]
     Damaged,
@@ -48,6 +48,17 @@ impl Error {
             Self::Live(error) => error.is_usage(),
             _ => false,
         }
+    }
+}
+
+/// The database prints its errors as Rust values. Only their root cause is for people to read.
+impl From<fjall::Error> for Error {
+    fn from(error: fjall::Error) -> Self {
+        let mut cause: &dyn std::error::Error = &error;
+        while let Some(deeper) = cause.source() {
+            cause = deeper;
+        }
+        Self::Database(cause.to_string())
     }
 }
 

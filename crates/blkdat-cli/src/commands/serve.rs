@@ -1,5 +1,4 @@
 use std::{
-    io::{self, Write},
     net::{IpAddr, Ipv4Addr},
     path::PathBuf,
 };
@@ -9,7 +8,11 @@ use blkdat_analysis::{DateOrder, DecimalMark, Prices};
 use blkdat_dashboard::Dashboard;
 use blkdat_live::Follow;
 
-use crate::{print::note, source_args::SourceArgs, watch::with_bar};
+use crate::{
+    print::{self, note},
+    source_args::SourceArgs,
+    watch::with_bar,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -58,6 +61,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    args.store.iter().try_for_each(|store| args.source.require_outside("store", store))?;
     let Args { currency, decimal, date_order, .. } = args;
     let prices = move |by| {
         Prices::new(by).currency(currency.clone()).decimal(decimal).date_order(date_order)
@@ -76,6 +80,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     if !args.host.is_loopback() {
         note(format_args!("anyone who can reach {} can use the dashboard", args.host));
     }
-    writeln!(io::stdout(), "{}", server.url())?;
+    print::text(format_args!("{}\n", server.url()))?;
     Ok(server.run()?)
 }

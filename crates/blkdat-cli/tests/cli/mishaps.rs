@@ -102,6 +102,12 @@ fn a_write_that_fails_leaves_the_earlier_output_and_nothing_else() {
 }
 
 #[test]
+fn a_store_that_cannot_be_written_names_the_cause_in_words() {
+    let (code, text) = Desk::new().run_limited(&["-f 1"], "serve --port 0 --store store");
+    assert!(code == 1 && text.contains("File too large") && !text.contains('{'), "{text}");
+}
+
+#[test]
 fn a_cache_that_cannot_be_written_is_done_without() {
     let desk = Desk::new();
     let (code, text) = desk.run_limited(&["-f 0"], "count");
@@ -156,6 +162,10 @@ fn an_output_inside_the_source_is_refused_before_any_work() {
             let (code, text) = scene.desk.run(&format!("{command} --out {folder}/{out}"));
             assert!(code == 2 && text.contains("inside the source"), "{command}: {text}");
         }
+    }
+    for line in ["serve --port 0 --store node/a", "atlas report hits.csv --out node/a --chain"] {
+        let (code, text) = scene.desk.run(line);
+        assert!(code == 2 && text.contains("inside the source"), "{line}: {text}");
     }
     let node = TcpListener::bind("127.0.0.1:0").unwrap();
     let rpc = format!("http://{}", node.local_addr().unwrap());

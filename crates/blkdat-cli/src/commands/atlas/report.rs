@@ -41,6 +41,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
+    args.chain.require_outside("out", &args.out)?;
     let report = Report::new()
         .max_addresses(args.max_addresses)
         .country_sources(args.country_sources.clone())
