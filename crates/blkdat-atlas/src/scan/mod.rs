@@ -58,6 +58,8 @@ impl Scan {
         let out = out.as_ref();
         FileFormat::from_path(out)?;
         let files = self.files(sources)?;
+        let read = sources.iter().map(AsRef::<str>::as_ref);
+        blkdat::require_outside(&*self.options.store, "out", out, read)?;
         let mut scanner = self.begin(&files)?;
         scanner.saved = Some(Saved::open(out, scanner.settings(), &self.options)?);
         let scanner = Arc::new(scanner);

@@ -44,6 +44,14 @@ impl<'a> Stored<'a> {
         if self.position < start || wanted_end > start + length as u64 {
             let read = self.file.read_at(self.position, &mut self.buffer);
             let count = read.map_err(blkdat::Error::io(self.path)).map_err(io::Error::other)?;
+            // Where a record ends just there, nothing else would show the loss.
+            if count < self.buffer.len() && self.position + (count as u64) < self.size() {
+                let cause = "the file was truncated while it was read".into();
+                return Err(io::Error::other(blkdat::Error::BadSource {
+                    path: self.path.into(),
+                    cause,
+                }));
+            }
             self.buffered = (self.position, count);
             (self.watcher)(count as u64).map_err(io::Error::other)?;
         }
@@ -83,5 +91,22 @@ impl Read for Stored<'_> {
         let count = self.fill_buf()?.read(buffer)?;
         self.consume(count);
         Ok(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use blkdat::{LocalStore, Store};
+
+    #[test]
+    fn a_file_that_shrinks_to_the_end_of_a_record_is_an_error() {
+        let record = "WARC/1.1\r\nWARC-Type: resource\r\nContent-Length: 1\r\n\r\na\r\n\r\n";
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, record.repeat(2)).unwrap();
+        let entry = LocalStore.entry(file.path().to_str().unwrap()).unwrap().unwrap();
+        let opened = LocalStore.open(&entry).unwrap();
+        std::fs::write(&file, record).unwrap();
+        let error = crate::Scan::default().file("a.warc", &*opened).unwrap_err();
+        assert_eq!(error.to_string(), "a.warc: the file was truncated while it was read");
     }
 }

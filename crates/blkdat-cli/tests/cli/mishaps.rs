@@ -167,6 +167,12 @@ fn an_output_inside_the_source_is_refused_before_any_work() {
         let (code, text) = scene.desk.run(line);
         assert!(code == 2 && text.contains("inside the source"), "{line}: {text}");
     }
+    let mut scan = Command::new(env!("CARGO_BIN_EXE_blkdat"));
+    scan.current_dir(&scene.desk.dir).args(["atlas", "scan", "out", "--out", "out/hits.csv"]);
+    fs::copy(testdata().join("crawl/sample.warc"), scene.path("out/a.warc")).unwrap();
+    let (code, text) = outcome(scan.output().unwrap());
+    assert!(code == 2 && text.contains("inside the source"), "{text}");
+
     let node = TcpListener::bind("127.0.0.1:0").unwrap();
     let rpc = format!("http://{}", node.local_addr().unwrap());
     for flag in ["--archive", "--position"] {
