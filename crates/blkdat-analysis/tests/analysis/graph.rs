@@ -86,8 +86,11 @@ fn unknown_senders_are_not_invented() {
     assert_eq!(edges, ["52 100", "53 700", "6a 90"].map(|rest| format!("tx:{txid} script:{rest}")));
     let vertices = sorted(Graph::new().vertices(&source.chain()), "kind received sent fees");
     assert_eq!(vertices[3], "transaction 0 890 null");
-    let out = source.path().join("graph");
-    let summary = Graph::new().write(&source.chain(), out, GraphTool::default(), None).unwrap();
+    let write = |out: &std::path::Path| {
+        Graph::new().write(&source.chain(), out, GraphTool::default(), None)
+    };
+    assert!(write(&source.path().join("graph")).unwrap_err().is_usage(), "it is inside the source");
+    let summary = write(tempfile::tempdir().unwrap().path()).unwrap();
     assert_eq!((summary.vertices, summary.edges, summary.unknown_spent_outputs), (4, 3, 3));
 }
 
@@ -132,7 +135,8 @@ fn a_list_keeps_the_same_edges_as_the_whole_graph_has_for_it() {
 #[test]
 fn each_tool_gets_its_own_headers() {
     let source = Source::new(small_payment().0.blocks());
-    let out = source.path().join("graph");
+    let folder = tempfile::tempdir().unwrap();
+    let out = folder.path().join("graph");
     for (tool, vertices, edges) in [
         (GraphTool::Gephi, "Id,kind,", "Source,Target,value,height,time,txid\n"),
         (
