@@ -9,9 +9,10 @@ use std::{
 /// Replaces a file whole or not at all, by way of `unfinished` on the same file system.
 pub fn replace(path: &Path, unfinished: &Path, contents: &[u8]) -> io::Result<()> {
     let mut file = File::create(unfinished)?;
-    file.write_all(contents)?;
-    file.sync_all()?;
-    fs::rename(unfinished, path)?;
+    let written = file.write_all(contents).and_then(|()| file.sync_all());
+    drop(file);
+    let renamed = written.and_then(|()| fs::rename(unfinished, path));
+    renamed.inspect_err(|_| drop(fs::remove_file(unfinished)))?;
     sync_name(path)
 }
 
