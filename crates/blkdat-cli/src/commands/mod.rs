@@ -3,6 +3,7 @@
 mod atlas;
 mod balances;
 mod buckets;
+mod completions;
 mod count;
 mod export;
 mod flows;
@@ -23,6 +24,8 @@ pub enum Command {
     Verify(verify::Args),
     /// Write tables as Parquet, CSV or JSON Lines, or bring an earlier export up to date
     Export(export::Args),
+    /// Print a script that completes commands and options in a shell
+    Completions(completions::Args),
     /// List the columns of the tables
     Schema(schema::Args),
     /// Write the balance of every script, at the tip, a height or a date
@@ -54,6 +57,7 @@ impl Command {
             Self::Count(args) => count::run(&args),
             Self::Verify(args) => verify::run(&args),
             Self::Export(args) => export::run(&args),
+            Self::Completions(args) => completions::run(&args),
             Self::Schema(args) => schema::run(&args),
             Self::Balances(args) => balances::run(&args),
             Self::Utxos(args) => utxos::run(&args),

@@ -4,6 +4,7 @@ mod analyses;
 mod atlas_report;
 mod atlas_scan;
 mod balances;
+mod completions;
 mod count;
 mod export;
 #[cfg(target_os = "linux")]
