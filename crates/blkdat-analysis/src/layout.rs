@@ -1,6 +1,10 @@
 //! From rows to record batches, with only the columns that were asked for.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    mem,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
@@ -111,7 +115,11 @@ pub(crate) struct Layout<R: Rows> {
     columns: Arc<[Column<R>]>,
     dialect: Dialect,
     schema: SchemaRef,
+    idle: Idle<R>,
 }
+
+/// The fillers of finished batches, which have room for as many rows again.
+type Idle<R> = Arc<Mutex<Vec<Vec<Filler<R>>>>>;
 
 impl<R: Rows> Layout<R> {
     /// The named columns in the order given, or else all.
@@ -147,7 +155,7 @@ impl<R: Rows> Layout<R> {
         };
         let fields: Vec<_> = columns.iter().map(field).collect();
         let schema = Arc::new(Schema::new_with_metadata(fields, metadata));
-        Self { columns, dialect, schema }
+        Self { columns, dialect, schema, idle: Idle::default() }
     }
 
     pub fn with_metadata(&self, metadata: HashMap<String, String>) -> Self {
@@ -163,14 +171,17 @@ impl<R: Rows> Layout<R> {
     }
 
     pub fn batch(&self) -> BatchBuilder<R> {
-        let fillers = self.columns.iter().map(|column| column.cell.filler(self.dialect)).collect();
-        BatchBuilder { schema: self.schema(), fillers, rows: 0, totals: Subtotals::default() }
+        let used = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let new = || self.columns.iter().map(|column| column.cell.filler(self.dialect)).collect();
+        let (fillers, idle) = (used.unwrap_or_else(new), self.idle.clone());
+        BatchBuilder { schema: self.schema(), fillers, idle, rows: 0, totals: Subtotals::default() }
     }
 }
 
 pub(crate) struct BatchBuilder<R: Rows> {
     schema: SchemaRef,
     fillers: Vec<Filler<R>>,
+    idle: Idle<R>,
     rows: usize,
     pub totals: Subtotals,
 }
@@ -203,11 +214,18 @@ impl<R: Rows> BatchBuilder<R> {
         self.fillers.iter().map(Filler::size).sum()
     }
 
-    pub fn finish(mut self) -> Result<Batch> {
+    /// Gives the rows so far, and goes on without them.
+    pub fn take(&mut self) -> Result<Batch> {
         let arrays = self.fillers.iter_mut().map(Filler::finish);
         let arrays = arrays.collect::<Result<_, _>>()?;
-        let options = RecordBatchOptions::new().with_row_count(Some(self.rows));
-        let rows = RecordBatch::try_new_with_options(self.schema, arrays, &options)?;
-        Ok(Batch { rows, totals: self.totals })
+        let options = RecordBatchOptions::new().with_row_count(Some(mem::take(&mut self.rows)));
+        let rows = RecordBatch::try_new_with_options(self.schema.clone(), arrays, &options)?;
+        Ok(Batch { rows, totals: mem::take(&mut self.totals) })
+    }
+
+    pub fn finish(mut self) -> Result<Batch> {
+        let batch = self.take()?;
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(self.fillers);
+        Ok(batch)
     }
 }

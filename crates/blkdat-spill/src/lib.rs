@@ -39,6 +39,7 @@ mod partition;
 mod pile;
 mod record;
 mod scratch;
+mod sort;
 mod spent;
 mod spill;
 mod txid_filter;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use blkdat::{Error, Options, OutPoint, Result, Script, Transaction, Txid};
+use blkdat::{Error, Options, OutPoint, Result, Transaction, Txid};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -50,7 +50,7 @@ impl OutpointWriter<'_> {
         self.0.push_with(&txid.to_display_bytes(), |value| {
             put(value, &(FUNDING, block, transaction.is_coinbase()));
             for output in transaction.outputs() {
-                let is_spendable = !Script::new(output.script_pubkey(), None).is_unspendable();
+                let is_spendable = !output.is_unspendable();
                 put(value, &is_spendable.then_some(output.value()));
                 if is_spendable {
                     put_bytes(value, output.script_pubkey());

@@ -2,7 +2,13 @@
 
 use blkdat::{Error, Progress, Result};
 
-use crate::{Order, budget::Shares, pile::Pile, record::Record};
+use crate::{
+    Order,
+    budget::Shares,
+    pile::Pile,
+    record::{Record, take_bytes},
+    sort::{Entry, Sorter},
+};
 
 /// What reading needs to know of its spill.
 #[derive(Clone)]
@@ -57,16 +63,13 @@ pub struct Partition {
     reading: Reading,
 }
 
-/// A record's rank, and its position among the loaded bytes.
-type Entry = (u64, usize);
-
 impl Partition {
     /// Visits each key with its values, in the spill's order.
     pub fn for_each_group<E: From<Error>>(
         self,
         mut visit: impl FnMut(Group<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (mut bytes, mut entries) = (Vec::new(), Vec::<Entry>::new());
+        let (mut bytes, mut entries, mut sorter) = (Vec::new(), Vec::new(), Sorter::default());
         for pile in self.piles {
             self.reading.progress.advance(pile.size())?;
             if pile.size() > self.reading.shares.partition as u64 {
@@ -81,9 +84,9 @@ impl Partition {
                 end += record.whole.len();
                 (self.reading.order.rank(record.key), end - record.whole.len())
             }));
-            entries.sort_unstable_by_key(|&(rank, _)| rank);
+            sorter.sort(&mut entries);
 
-            let key = |&(_, at): &Entry| Record::first(&bytes[at..]).key;
+            let key = |&(_, at): &Entry| take_bytes(&mut &bytes[at..]);
             for of_one_rank in entries.chunk_by_mut(|a, b| a.0 == b.0) {
                 let first = key(&of_one_rank[0]);
                 if of_one_rank[1..].iter().all(|entry| key(entry) == first) {

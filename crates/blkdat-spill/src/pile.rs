@@ -1,6 +1,6 @@
 //! Unsorted records of one range of keys: the latest in memory, the others in a scratch file.
 
-use std::sync::Arc;
+use std::{iter::once, sync::Arc};
 
 use blkdat::{Error, Result};
 
@@ -29,11 +29,16 @@ pub(crate) struct Pile {
 const LINK_ROOM: usize = 32;
 
 impl Pile {
-    /// So many piles, which together hold about `held` bytes in memory.
-    pub fn several(count: usize, held: usize, scratch: Scratch) -> impl Iterator<Item = Self> {
-        let (scratch, chunk_size) = (Arc::new(scratch), (held / count).clamp(1 << 10, 16 << 20));
-        (0..count).map(move |_| Self {
-            scratch: scratch.clone(),
+    /// So many piles, which together hold about `held` bytes in memory. Neighbours share a file.
+    pub fn several(
+        count: usize,
+        held: usize,
+        files: impl Iterator<Item = Scratch>,
+    ) -> impl Iterator<Item = Self> {
+        let files: Vec<_> = files.map(Arc::new).collect();
+        let chunk_size = (held / count).clamp(1 << 10, 16 << 20);
+        (0..count).map(move |index| Self {
+            scratch: files[index * files.len() / count].clone(),
             chunk_size,
             last_chunk: None,
             tail: Vec::new(),
@@ -126,7 +131,13 @@ impl Pile {
     ///
     /// The bounds are keys from a sample, and each bound gets a pile of its own. So a frequent key
     /// ends up alone, and every other pile is smaller than this one.
-    pub fn split(self, order: &Order, wanted: usize, held: usize) -> Result<Vec<Self>> {
+    pub fn split(mut self, order: &Order, wanted: usize, held: usize) -> Result<Vec<Self>> {
+        // The records are gone through twice.
+        if self.size <= held as u64 / 2 {
+            let mut all = Vec::new();
+            self.load(&mut all)?;
+            (self.tail, self.last_chunk) = (all, None);
+        }
         let most = (held / SMALLEST_CHUNK).clamp(16, 512) as u64;
         let bounds = self.bounds(order, self.size.div_ceil(wanted as u64).clamp(2, most))?;
         let ranks: Vec<u64> = bounds.iter().map(|(rank, _)| *rank).collect();
@@ -134,7 +145,7 @@ impl Pile {
         // A pile that is only a little too large is split in memory, without reserving all of it.
         let held = self.size.saturating_mul(8).min(held as u64) as usize;
         let scratch = Scratch::new(self.scratch.options(), self.size.saturating_sub(held as u64));
-        let mut piles: Vec<_> = Self::several(2 * bounds.len() + 1, held, scratch).collect();
+        let mut piles: Vec<_> = Self::several(2 * bounds.len() + 1, held, once(scratch)).collect();
         piles.iter_mut().skip(1).step_by(2).for_each(|pile| pile.has_one_key = true);
         self.for_each(|Record { key, whole, .. }| {
             let rank = order.rank(key);

@@ -9,9 +9,12 @@ const LONG: u8 = u8::MAX;
 #[inline]
 pub fn put(value: &mut Vec<u8>, field: &impl Serialize) {
     // A vector would be grown byte by byte.
-    match postcard::to_slice(field, &mut [0; 32]) {
-        Ok(bytes) => value.extend_from_slice(bytes),
-        Err(_) => _ = postcard::to_io(field, value).expect("a field of known length serialises"),
+    let start = value.len();
+    value.extend_from_slice(&[0; 32]);
+    let len = postcard::to_slice(field, &mut value[start..]).map(|bytes| bytes.len());
+    value.truncate(start + len.as_ref().unwrap_or(&0));
+    if len.is_err() {
+        postcard::to_io(field, value).expect("a field of known length serialises");
     }
 }
 

@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Free space is checked again after so many bytes.
-const CHECK_EVERY: u64 = 64 << 20;
+const CHECK_EVERY: u64 = 8 << 20;
 
 /// A large job stops short of filling the disk, which a node may be running on.
-const LEFT_FREE: u64 = 4 * CHECK_EVERY;
+const LEFT_FREE: u64 = 256 << 20;
 
 /// Where some bytes were written.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]

@@ -42,6 +42,7 @@ mod network;
 mod options;
 mod parallel;
 mod plan;
+mod prefetch;
 mod progress;
 mod read;
 mod scan;
@@ -63,6 +64,8 @@ pub use hash::{BlockHash, MerkleRoot, ParseHashError, Txid, Wtxid};
 pub use network::{Format, Magic, Network};
 pub use options::{Hashes, OptionSpec, Options, nearest_name};
 pub use parallel::{InOrder, in_pool};
+#[doc(hidden)]
+pub use prefetch::prefetch;
 pub use progress::{Progress, Stage};
 pub use read::{
     BlockInfo, BlockRecord, Blocks, Excerpts, RawBlock, RawBlocks, SourceFile, Split,

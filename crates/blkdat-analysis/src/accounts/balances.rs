@@ -6,8 +6,9 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use blkdat::{BlockRecord, Chain, Split};
+use blkdat::{BlockRecord, Chain, Split, in_pool};
 use blkdat_spill::{Partition, Spill, memory_budget, put, take, with_spent_outputs};
+use rayon::prelude::*;
 
 use super::{
     Accounts, height_of,
@@ -36,8 +37,13 @@ pub(super) fn for_each_change(
                 visit(&script, payment, credit.overwritten_at)?;
             }
         }
-        for (position, coin) in spends.coins(index).enumerate().filter(|_| index > 0) {
+        if index == 0 {
+            continue;
+        }
+        let mut coins = spends.coins(index);
+        while let Some(coin) = coins.next() {
             let Some(coin) = coin else {
+                let position = tx.input_count() - coins.len() - 1;
                 let outpoint = tx.inputs().nth(position).expect("a coin's input").outpoint();
                 return Err(Error::NoSuchOutput { height, outpoint });
             };
@@ -69,7 +75,7 @@ fn read(chain: &Chain, accounts: &Accounts, rules: &Rules) -> Result<(Spill, Sig
     let options = chain.options();
     let least_bytes = if accounts.selector.addresses.is_some() { 0 } else { chain.size() / 32 };
     let spill = Spill::new(options, script_order(), least_bytes);
-    let share = memory_budget(options) / 8 / options.thread_count() as u64;
+    let share = memory_budget(options) / 16 / options.thread_count() as u64;
     let room = share.min(chain.size() / 16) as usize;
 
     // Tellers wait here between splits, so there are no more of them than threads.
@@ -77,8 +83,10 @@ fn read(chain: &Chain, accounts: &Accounts, rules: &Rules) -> Result<(Spill, Sig
     let lock = || idle.lock().unwrap_or_else(PoisonError::into_inner);
     let read_split = |mut coinbases: Sightings, split: Split| {
         let waiting = lock().pop();
-        let mut teller = waiting
-            .unwrap_or_else(|| Teller { recent: Recent::new(spill.writer(), room), moment: 0 });
+        let mut teller = match waiting {
+            Some(teller) => teller,
+            None => Teller { recent: Recent::new(spill.writer(), room)?, moment: 0 },
+        };
         for block in split.blocks() {
             let block = block?;
             teller.add(&block, accounts, rules)?;
@@ -90,7 +98,7 @@ fn read(chain: &Chain, accounts: &Accounts, rules: &Rules) -> Result<(Spill, Sig
     let coinbases =
         chain.try_fold_splits("reading", Vec::new, read_split, |a, b| [a, b].concat())?;
     let tellers = idle.into_inner().unwrap_or_else(PoisonError::into_inner);
-    tellers.into_iter().try_for_each(|mut teller| teller.recent.flush())?;
+    in_pool(options, || tellers.into_par_iter().try_for_each(|mut teller| teller.recent.flush()))??;
     Ok((spill, coinbases))
 }
 
@@ -112,7 +120,7 @@ impl Teller<'_> {
                 None => self.recent.add(script, change),
                 Some(until) if until == moment => Ok(()),
                 Some(until) => self.recent.writer.push_with(script, |value| {
-                    value.extend(change.to_bytes());
+                    change.spilled(|change| value.extend_from_slice(change));
                     put(value, &until);
                 }),
             }
@@ -122,6 +130,9 @@ impl Teller<'_> {
 
 fn settle(accounts: &Accounts, partition: Partition, visit: &mut Visit<'_>) -> Result<()> {
     let end = accounts.moments.len();
+    if end == 1 {
+        return settle_once(accounts, partition, visit);
+    }
     // What is added at each moment, and the moments at which anything changes.
     let (mut added, mut changes) = (vec![Sums::NONE; end], Vec::new());
     let mut passing = Vec::<(Range<usize>, Sums)>::new();
@@ -155,5 +166,17 @@ fn settle(accounts: &Accounts, partition: Partition, visit: &mut Visit<'_>) -> R
             }
         }
         Ok(())
+    })
+}
+
+/// With one moment every change counts, since a payment that is overwritten by then is not spilled.
+fn settle_once(accounts: &Accounts, partition: Partition, visit: &mut Visit<'_>) -> Result<()> {
+    partition.for_each_group(|group| {
+        let mut sums = Sums::NONE;
+        group.for_each(|mut value| sums.add(&Change::take(&mut value).into()))?;
+        match accounts.query.keeps(sums.balance()) {
+            true => visit(Holding { moments: 0..1, sums, output: None }, group.key()),
+            false => Ok(()),
+        }
     })
 }

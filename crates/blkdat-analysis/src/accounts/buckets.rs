@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use blkdat::Script;
 use hashbrown::HashMap;
 
-use super::{Accounts, balances, columns::Row, layout::Layout, reader::Batches};
-use crate::Result;
+use super::{Accounts, balances, columns::Row, layout::Layout};
+use crate::{Result, reader::Batches};
 
 const COIN: i64 = 100_000_000;
 

@@ -11,11 +11,14 @@ use super::{
     AnalysisReader, Totals,
     columns::{self, Row},
     layout::{BatchBuilder, Layout},
-    reader::{Batches, block_by_block, flatten, require_undo},
     rules::Rules,
     sums::{Sums, SumsByScript},
 };
-use crate::{Result, scope::coverage_metadata};
+use crate::{
+    Result,
+    reader::{Batches, block_by_block, flatten, require_undo},
+    scope::coverage_metadata,
+};
 
 /// The `flows` table with a choice of its columns: one row for each transaction and script.
 ///

@@ -18,7 +18,7 @@ mod utxos;
 
 use std::{collections::HashMap, sync::Arc};
 
-use blkdat::{BlockRecord, Chain, InOrder};
+use blkdat::{BlockRecord, Chain};
 pub use cutoff::{Cutoff, Moment};
 pub use flows::Flows;
 pub use parts::{Part, Parts, Repeats};
@@ -26,12 +26,11 @@ pub use query::Query;
 pub use rules::{Credit, Rules, Sightings, note_coinbase};
 
 use self::{
-    holdings::{Chunk, Holdings},
+    holdings::{Holdings, batches_of},
     layout::{Column, Layout},
     query::Selector,
-    reader::Batches,
 };
-use crate::{AnalysisReader, Result, Totals, reader};
+use crate::{AnalysisReader, Result, Totals};
 
 /// A chain's accounts at one or more cut-offs.
 ///
@@ -139,18 +138,14 @@ impl Accounts {
         self.moments.partition_point(|moment| moment.height < height)
     }
 
-    /// Holdings become rows in a stage of their own, since one can make a row for every cut-off.
     fn rows(&self, layout: Layout, collect: fn(&Self) -> Result<Holdings>) -> AnalysisReader {
         let accounts = self.clone();
         AnalysisReader::new(layout, move |layout| {
             let holdings = collect(&accounts)?;
-            let chunks = match accounts.query.top {
-                Some(count) => top::largest(holdings, count)?,
-                None => holdings.into_chunks()?,
-            };
-            let options = accounts.history.options().clone();
-            let build = move |chunk: Result<Chunk>| chunk?.into_batch(&accounts, &layout);
-            Ok(Box::new(InOrder::new(chunks, build, &options)?) as Batches)
+            match accounts.query.top {
+                Some(count) => batches_of(top::largest(holdings, count)?, accounts, layout),
+                None => holdings.into_batches(layout),
+            }
         })
         .counting(Totals::OF_COINS)
     }

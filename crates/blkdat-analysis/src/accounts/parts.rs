@@ -16,12 +16,13 @@ use super::{
     height_of,
     layout::{BatchBuilder, Layout},
     query::Selector,
-    reader::flatten,
-    reader::{BATCH_BYTES, Batch, block_by_block, require_undo},
     rules::{Rules, early_history},
     sums::{Sums, SumsByScript},
 };
-use crate::{AddressList, Result};
+use crate::{
+    AddressList, Result,
+    reader::{BATCH_BYTES, Batch, block_by_block, flatten, require_undo},
+};
 
 /// Raise the last number with any change to [`Sent`].
 const VERSION: &str = concat!("blkdat ", env!("CARGO_PKG_VERSION"), " parts 1");

@@ -1,105 +1,104 @@
 //! A thread's sums for the scripts that it met lately. Most coins are spent soon after they are
 //! paid, so this halves what goes to the spill.
 
-use blkdat::Result;
+use blkdat::{Error, Result, prefetch};
 use blkdat_spill::Writer;
+use memmap2::MmapMut;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::sums::Change;
 
-/// A script filled up with zeros, and its length plus one. All common scripts fit.
-type Key = [u8; 36];
-const LENGTH_AT: usize = size_of::<Key>() - 1;
+/// One cache line: a script filled up with zeros, its length plus one, and the bytes of a
+/// [`Change`]. All common scripts fit, and a slot of zeros is empty.
+type Slot = [u8; 64];
+const LENGTH_AT: usize = 35;
+const CHANGE_AT: usize = LENGTH_AT + 1;
 
-/// So many slots are fetched from memory at the same time.
-const QUEUE: usize = 32;
-
-/// One cache line.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct Slot {
-    key: Key,
-    change: Change,
-}
-
-const EMPTY: Slot = Slot { key: [0; _], change: Change::payment(0, 0) };
+/// A change waits for so many others, while its slot is fetched from memory.
+const QUEUE: usize = 16;
 
 /// Each script has one possible slot, and sends what it finds there to the spill. So the memory is
 /// fixed, and scripts that were chosen to collide cost no more than new ones.
 ///
-/// In the spill, a key is a script and a value the bytes of a [`Change`].
+/// In the spill, a key is a script and a value a [spilled](Change::spilled) change.
 pub(super) struct Recent<'a> {
     pub writer: Writer<'a>,
-    slots: Vec<Slot>,
-    queue: Vec<Slot>,
+    slots: MmapMut,
+    /// A ring of changes, each with the position of its slot.
+    queue: Box<[(Slot, usize); QUEUE]>,
+    oldest: usize,
 }
 
 impl<'a> Recent<'a> {
-    pub fn new(writer: Writer<'a>, bytes: usize) -> Self {
-        let slots = vec![EMPTY; bytes.div_ceil(size_of::<Slot>()).max(1)];
-        Self { writer, slots, queue: Vec::with_capacity(QUEUE) }
+    pub fn new(writer: Writer<'a>, bytes: usize) -> Result<Self> {
+        let slots = MmapMut::map_anon(bytes.max(1).next_multiple_of(size_of::<Slot>()));
+        let slots = slots.map_err(Error::io("allocating memory"))?;
+        // In small pages, nearly every access would also miss the cache of page tables.
+        #[cfg(target_os = "linux")]
+        slots.advise(memmap2::Advice::HugePage).ok();
+        Ok(Self { writer, slots, queue: Box::new([([0; _], 0); QUEUE]), oldest: 0 })
     }
 
     #[inline]
     pub fn add(&mut self, script: &[u8], change: Change) -> Result<()> {
         if script.len() > LENGTH_AT {
-            return self.writer.push(script, &change.to_bytes());
+            return change.spilled(|value| self.writer.push(script, value));
         }
-        let key = &mut self.queue.push_mut(Slot { change, ..EMPTY }).key;
-        key[..script.len()].copy_from_slice(script);
-        key[LENGTH_AT] = script.len() as u8 + 1;
-        if self.queue.len() == QUEUE { self.place_queue() } else { Ok(()) }
+        let slots: &[Slot] = self.slots.as_chunks().0;
+        let position = ((u128::from(xxh3_64(script)) * slots.len() as u128) >> 64) as usize;
+        prefetch(slots[position].as_ptr());
+
+        let (new, its_position) = self.place_oldest()?;
+        new[..script.len()].copy_from_slice(script);
+        new[LENGTH_AT] = script.len() as u8 + 1;
+        new[CHANGE_AT..].copy_from_slice(&change.to_bytes());
+        *its_position = position;
+        Ok(())
     }
 
     /// Sends all sums to the spill.
     pub fn flush(&mut self) -> Result<()> {
-        self.place_queue()?;
-        self.slots.iter_mut().try_for_each(|slot| slot.evict(&mut self.writer))
+        (0..QUEUE).try_for_each(|_| self.place_oldest().map(drop))?;
+        self.slots.as_chunks_mut().0.iter_mut().try_for_each(|slot| evict(slot, &mut self.writer))
     }
 
-    fn place_queue(&mut self) -> Result<()> {
-        // A loop without branches lets the processor overlap the cache misses.
-        let (mut positions, mut touched) = ([0; QUEUE], 0);
-        for (position, new) in positions.iter_mut().zip(&self.queue) {
-            *position = ((u128::from(new.hash()) * self.slots.len() as u128) >> 64) as usize;
-            touched ^= self.slots[*position].key[0];
-        }
-        std::hint::black_box(touched);
-
-        for (position, new) in positions.into_iter().zip(&self.queue) {
-            let slot = &mut self.slots[position];
-            match slot.has_key(&new.key).then(|| slot.change.checked_add(new.change)).flatten() {
-                Some(sum) => slot.change = sum,
+    /// Gives the place in the queue that this empties.
+    #[inline(always)]
+    fn place_oldest(&mut self) -> Result<&mut (Slot, usize)> {
+        let queued = &mut self.queue[self.oldest % QUEUE];
+        self.oldest = self.oldest.wrapping_add(1);
+        let (new, position) = queued;
+        if new[LENGTH_AT] != 0 {
+            let slot = &mut self.slots.as_chunks_mut().0[*position];
+            let sum = || change_in(slot).checked_add(change_in(new));
+            match have_one_script(slot, new).then(sum).flatten() {
+                Some(sum) => slot[CHANGE_AT..].copy_from_slice(&sum.to_bytes()),
                 None => {
-                    slot.evict(&mut self.writer)?;
+                    evict(slot, &mut self.writer)?;
                     *slot = *new;
                 }
             }
+            new[..CHANGE_AT].fill(0);
         }
-        self.queue.clear();
-        Ok(())
+        Ok(queued)
     }
 }
 
-impl Slot {
-    #[inline]
-    fn hash(&self) -> u64 {
-        let words = self.key.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word));
-        words.fold(0, |hash: u64, word| {
-            (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-        })
-    }
+/// As `==`, which would be a call.
+#[inline(always)]
+fn have_one_script(a: &Slot, b: &Slot) -> bool {
+    a[..CHANGE_AT].iter().zip(b).fold(0, |difference, (a, b)| difference | (a ^ b)) == 0
+}
 
-    /// As `==`, which would be a call.
-    #[inline]
-    fn has_key(&self, key: &Key) -> bool {
-        self.key.iter().zip(key).fold(0, |difference, (a, b)| difference | (a ^ b)) == 0
-    }
+#[inline(always)]
+fn change_in(slot: &Slot) -> Change {
+    Change::from_bytes(&slot[CHANGE_AT..])
+}
 
-    #[inline]
-    fn evict(&mut self, writer: &mut Writer<'_>) -> Result<()> {
-        let Some(len) = std::mem::take(&mut self.key[LENGTH_AT]).checked_sub(1) else {
-            return Ok(());
-        };
-        writer.push(&self.key[..len.into()], &self.change.to_bytes())
-    }
+#[inline]
+fn evict(slot: &mut Slot, writer: &mut Writer<'_>) -> Result<()> {
+    let Some(len) = slot[LENGTH_AT].checked_sub(1) else { return Ok(()) };
+    change_in(slot).spilled(|value| writer.push(&slot[..len.into()], value))?;
+    slot[LENGTH_AT] = 0;
+    Ok(())
 }

@@ -3,7 +3,7 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use blkdat::{BlockRecord, Chain, Network, OutPoint, Output, Script, Split, Transaction, Txid};
+use blkdat::{BlockRecord, Chain, Network, OutPoint, Output, Split, Transaction, Txid};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -133,9 +133,7 @@ impl Rules {
         let height = block.height().filter(|_| tx.is_coinbase());
         let overwriting = height.and_then(|height| self.overwriting(txid, height));
         let outputs = (0..).zip(tx.outputs()).take(if mints(block) { usize::MAX } else { 0 });
-        let is_spendable =
-            |output: &Output<'_>| !Script::new(output.script_pubkey(), None).is_unspendable();
-        outputs.filter(move |(_, output)| is_spendable(output)).map(move |(index, output)| {
+        outputs.filter(|(_, output)| !output.is_unspendable()).map(move |(index, output)| {
             let unspent = overwriting.filter(|(this, _)| !this.spent.contains(&index));
             Credit { index, output, overwritten_at: unspent.map(|(_, height)| height) }
         })

@@ -1,6 +1,6 @@
 //! What some blocks did to a script.
 
-use std::{hash::BuildHasher, ops::Range};
+use std::{hash::BuildHasher, hint::select_unpredictable, ops::Range};
 
 use hashbrown::{DefaultHashBuilder, HashTable, hash_table::Entry};
 use serde::{Deserialize, Serialize};
@@ -51,8 +51,7 @@ impl Sums {
 }
 
 /// [`Sums`] of a few payments and spends, in half the space.
-#[derive(Clone, Copy)]
-#[repr(C, packed(4))]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) struct Change {
     received: i64,
     sent: i64,
@@ -63,7 +62,7 @@ pub(super) struct Change {
 
 impl Change {
     #[inline]
-    pub const fn payment(value: i64, height: u32) -> Self {
+    pub fn payment(value: i64, height: u32) -> Self {
         Self { received: value, sent: 0, utxo_count: 1, first_height: height, last_height: height }
     }
 
@@ -83,34 +82,76 @@ impl Change {
         })
     }
 
-    /// Fixed widths take a third more disk than varints, and a fraction of their time.
+    /// One amount and the heights come first, which is all that a short form keeps.
     #[inline]
     pub fn to_bytes(self) -> [u8; 28] {
         let mut bytes = [0; 28];
         bytes[..8].copy_from_slice(&self.received.to_ne_bytes());
-        bytes[8..16].copy_from_slice(&self.sent.to_ne_bytes());
-        bytes[16..20].copy_from_slice(&self.utxo_count.to_ne_bytes());
-        bytes[20..24].copy_from_slice(&self.first_height.to_ne_bytes());
-        bytes[24..].copy_from_slice(&self.last_height.to_ne_bytes());
+        bytes[8..12].copy_from_slice(&self.first_height.to_ne_bytes());
+        bytes[12..16].copy_from_slice(&self.last_height.to_ne_bytes());
+        bytes[16..24].copy_from_slice(&self.sent.to_ne_bytes());
+        bytes[24..].copy_from_slice(&self.utxo_count.to_ne_bytes());
         bytes
     }
 
-    /// Takes what [`to_bytes`](Self::to_bytes) gave from the front of a value.
     #[inline]
-    pub fn take(value: &mut &[u8]) -> Self {
-        fn next<const N: usize>(value: &mut &[u8]) -> [u8; N] {
-            let (bytes, rest) = value.split_first_chunk().expect("the bytes of a change");
-            *value = rest;
-            *bytes
-        }
+    pub fn from_bytes(mut bytes: &[u8]) -> Self {
         Self {
-            received: i64::from_ne_bytes(next(value)),
-            sent: i64::from_ne_bytes(next(value)),
-            utxo_count: i32::from_ne_bytes(next(value)),
-            first_height: u32::from_ne_bytes(next(value)),
-            last_height: u32::from_ne_bytes(next(value)),
+            received: i64::from_ne_bytes(next(&mut bytes)),
+            first_height: u32::from_ne_bytes(next(&mut bytes)),
+            last_height: u32::from_ne_bytes(next(&mut bytes)),
+            sent: i64::from_ne_bytes(next(&mut bytes)),
+            utxo_count: i32::from_ne_bytes(next(&mut bytes)),
         }
     }
+
+    /// Lends the change as the start of a spilled value. Most changes are one coin's payment, its
+    /// spend, or both, and need only one amount. Varints would save little more, and take longer.
+    #[inline(always)]
+    pub fn spilled<T>(self, lend: impl FnOnce(&[u8]) -> T) -> T {
+        let Self { received, sent, utxo_count, first_height, last_height } = self;
+        let (amount, coins) = (received | sent, utxo_count.signum());
+        let mut value = [LONG as u8; 29];
+        if self == Self::short(amount, coins, first_height, last_height) {
+            value[0] = coins as u8;
+            value[1..].copy_from_slice(&Self { received: amount, ..self }.to_bytes());
+            return lend(&value[..17]);
+        }
+        value[1..].copy_from_slice(&self.to_bytes());
+        lend(&value)
+    }
+
+    /// Takes what [`spilled`](Self::spilled) lent from the front of a value.
+    #[inline(always)]
+    pub fn take(value: &mut &[u8]) -> Self {
+        match i8::from_ne_bytes(next(value)) {
+            LONG => Self::from_bytes(&next::<28>(value)),
+            coins => Self::short(
+                i64::from_ne_bytes(next(value)),
+                coins.into(),
+                u32::from_ne_bytes(next(value)),
+                u32::from_ne_bytes(next(value)),
+            ),
+        }
+    }
+
+    /// An amount that was paid (1), spent (-1) or both (0).
+    #[inline]
+    fn short(amount: i64, utxo_count: i32, first_height: u32, last_height: u32) -> Self {
+        let received = select_unpredictable(utxo_count >= 0, amount, 0);
+        let sent = select_unpredictable(utxo_count <= 0, amount, 0);
+        Self { received, sent, utxo_count, first_height, last_height }
+    }
+}
+
+/// In place of a short change's `utxo_count`.
+const LONG: i8 = 2;
+
+#[inline]
+fn next<const N: usize>(value: &mut &[u8]) -> [u8; N] {
+    let (bytes, rest) = value.split_first_chunk().expect("the bytes of a change");
+    *value = rest;
+    *bytes
 }
 
 impl From<Change> for Sums {
@@ -169,5 +210,26 @@ impl SumsByScript {
         self.table.clear();
         self.rows.clear();
         self.scripts.clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spilled_change_comes_back_and_is_short_if_it_has_one_amount() {
+        let amounts = [0, 1, 2, 3, -1, i64::MAX, i64::MIN];
+        for (received, sent) in amounts.into_iter().flat_map(|a| amounts.map(|b| (a, b))) {
+            for utxo_count in [-2, -1, 0, 1, 2, 256, i32::MIN] {
+                let change = Change { received, sent, utxo_count, first_height: 7, last_height: 9 };
+                let value = change.spilled(<[u8]>::to_vec);
+                let mut rest = &value[..];
+                assert_eq!((Change::take(&mut rest), rest.len()), (change, 0));
+                let is_short = matches!((received, sent, utxo_count), (_, 0, 1) | (0, _, -1))
+                    || (received == sent && utxo_count == 0);
+                assert_eq!(value.len() < 28, is_short, "{change:?}");
+            }
+        }
     }
 }

@@ -5,8 +5,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use blkdat_spill::{Order, Partition, Spill, Writer, memory_budget, put, take};
 
 use super::holdings::{Chunk, Chunks, Holding, Holdings};
-use crate::Result;
-use crate::reader::flatten;
+use crate::{Result, reader::flatten};
 
 /// Sorts the candidates in a spill, by moment, falling balance, and outpoint or script.
 pub(super) fn largest(holdings: Holdings, count: u64) -> Result<Chunks> {

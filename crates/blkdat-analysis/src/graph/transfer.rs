@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use blkdat::{BlockRecord, Network, Script, Spends, Transaction};
+use blkdat::{BlockRecord, Network, Spends, Transaction};
 
 use super::{
     Graph,
@@ -67,7 +67,8 @@ impl<'a> Transfer<'a> {
             return self.load_coinbase(block, tx);
         }
 
-        for coin in spends.coins(index).flatten() {
+        for coin in spends.coins(index) {
+            let Some(coin) = coin else { continue };
             self.add_party(&coin.script_pubkey()).spent = Some(coin.value().into());
         }
         let (mut paid, mut is_sound) = (0, true);
@@ -75,7 +76,7 @@ impl<'a> Transfer<'a> {
             let (value, script) = (output.value(), output.script_pubkey());
             (paid, is_sound) = (paid + i128::from(value), is_sound && value >= 0);
             // Data carriers would otherwise be a large part of the vertices.
-            if value != 0 || !Script::new(script, None).is_unspendable() {
+            if value != 0 || !output.is_unspendable() {
                 self.add_party(script).paid = Some(value.into());
             }
         }

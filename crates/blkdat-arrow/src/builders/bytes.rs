@@ -140,10 +140,10 @@ impl Texts {
     /// Appends an address or a null.
     #[inline]
     pub fn push_address(&mut self, address: Option<Address>) {
-        match &address {
-            Some(address) => self.push(&address.to_text()),
-            None => self.push_null(),
-        }
+        let Some(address) = &address else { return self.push_null() };
+        let Binaries { values, offsets } = &mut self.bytes;
+        address.write_to(values);
+        offsets.push(values.len());
     }
 
     /// Appends what `write` appends to the buffer, which must be ASCII.
@@ -168,7 +168,7 @@ impl Builder for Texts {
     like_binaries!();
 
     fn finish(&mut self) -> Result<ArrayRef> {
-        // SAFETY: each row was a `str`, or was checked to be ASCII.
+        // SAFETY: each row was a `str` or an address, or was checked to be ASCII.
         unsafe { self.bytes.finish_text() }
     }
 }

@@ -34,11 +34,21 @@ const PAGE_BYTES: usize = 128 << 10;
 
 /// Text with few distinct values. Any other is taken for a hash, a script or an address, on which
 /// a dictionary and statistics cost much time and gain nothing.
-const CATEGORIES: [&str; 8] =
-    ["country", "file", "language", "magic", "method", "name_operation", "network", "script_type"];
+const CATEGORIES: [&str; 10] = [
+    "country",
+    "country_source",
+    "file",
+    "kind",
+    "language",
+    "magic",
+    "method",
+    "name_operation",
+    "network",
+    "script_type",
+];
 
-/// Hashes that repeat from one row to the next.
-const RUNS: [&str; 2] = ["block_hash", "txid"];
+/// Hashes and addresses that repeat from one row to the next.
+const RUNS: [&str; 3] = ["block_hash", "src", "txid"];
 
 /// Mostly keys, hashes and signatures. Below level 1 zstd does not try to code such bytes shorter,
 /// which saves a tenth of the time of `inputs` and costs 0.2% in size.
@@ -46,6 +56,9 @@ const RANDOM_BYTES: [&str; 3] = ["script_pubkey", "script_sig", "witness"];
 
 /// Numbers that rise in small steps.
 const COUNTERS: [&str; 5] = ["height", "input_index", "output_index", "time", "tx_index"];
+
+/// Numbers in no order that never take many bits. Packing them is quicker than compressing them.
+const NARROW: [&str; 2] = ["first_height", "last_height"];
 
 fn properties(schema: &Schema) -> Result<WriterProperties, ParquetError> {
     // Engines other than Arrow's find the metadata only under its own keys.
@@ -75,9 +88,13 @@ fn properties(schema: &Schema) -> Result<WriterProperties, ParquetError> {
                     .set_column_encoding(path(), encoding)
                     .set_column_statistics_enabled(path(), EnabledStatistics::None)
             }
-            (Type::INT32 | Type::INT64, name) if COUNTERS.contains(&name) => properties
-                .set_column_dictionary_enabled(path(), false)
-                .set_column_encoding(path(), Encoding::DELTA_BINARY_PACKED),
+            (Type::INT32 | Type::INT64, name)
+                if COUNTERS.contains(&name) || NARROW.contains(&name) =>
+            {
+                properties
+                    .set_column_dictionary_enabled(path(), false)
+                    .set_column_encoding(path(), Encoding::DELTA_BINARY_PACKED)
+            }
             _ => properties.set_column_dictionary_enabled(path(), false),
         };
     }
@@ -94,8 +111,6 @@ fn for_sorted_scripts(properties: WriterPropertiesBuilder) -> WriterPropertiesBu
         .set_column_encoding("script_pubkey".into(), Encoding::DELTA_BYTE_ARRAY)
         .set_column_statistics_enabled("script_pubkey".into(), EnabledStatistics::Chunk)
         .set_column_encoding("address".into(), Encoding::DELTA_BYTE_ARRAY)
-        .set_column_encoding("first_height".into(), Encoding::DELTA_BINARY_PACKED)
-        .set_column_encoding("last_height".into(), Encoding::DELTA_BINARY_PACKED)
 }
 
 /// Keeps a failure of the sink, such as a full disk, as the operating system reported it.

@@ -112,28 +112,40 @@ impl Address {
 
     /// The text, on the stack.
     pub fn to_text(&self) -> AddressText {
-        let (prefixes, payload) = (Prefixes::of(self.network), &self.payload);
         let mut bytes = [0; MAX_TEXT];
-        let (start, end) = match self.form {
-            Form::PubkeyHash => base58::encode(prefixes.pubkey_hash, &payload[..20], &mut bytes),
-            Form::ScriptHash => base58::encode(prefixes.script_hash, &payload[..20], &mut bytes),
+        let (start, end) = self.encode(&mut bytes);
+        AddressText { bytes, start: start as u8, end: end as u8 }
+    }
+
+    /// Appends the text, which is ASCII. It is quicker than copying [`to_text`](Self::to_text).
+    #[inline]
+    pub fn write_to(&self, out: &mut Vec<u8>) {
+        let at = out.len();
+        out.extend_from_slice(&[0; MAX_TEXT]);
+        let room = out.last_chunk_mut().expect("it was just added");
+        let (start, end) = self.encode(room);
+        if start > 0 {
+            room.copy_within(start..end, 0);
+        }
+        out.truncate(at + end - start);
+    }
+
+    /// Gives the start and the end of the text.
+    fn encode(&self, out: &mut [u8; MAX_TEXT]) -> (usize, usize) {
+        let (prefixes, payload) = (Prefixes::of(self.network), &self.payload);
+        match self.form {
+            Form::PubkeyHash => base58::encode(prefixes.pubkey_hash, &payload[..20], out),
+            Form::ScriptHash => base58::encode(prefixes.script_hash, &payload[..20], out),
             Form::Witness { version } => {
                 let hrp = prefixes.hrp.as_ref().expect("checked when the address was made");
                 // The usual lengths get an unrolled copy of the encoder each.
                 match self.len {
-                    20 => (0, hrp.encode(version, payload, 20, &mut bytes)),
-                    32 => (0, hrp.encode(version, payload, 32, &mut bytes)),
-                    len => (0, hrp.encode(version, payload, len.into(), &mut bytes)),
+                    20 => (0, hrp.encode(version, payload, 20, out)),
+                    32 => (0, hrp.encode(version, payload, 32, out)),
+                    len => (0, hrp.encode(version, payload, len.into(), out)),
                 }
             }
-        };
-        AddressText { bytes, start: start as u8, end: end as u8 }
-    }
-
-    /// Appends the text, which is ASCII.
-    #[inline]
-    pub fn write_to(&self, out: &mut Vec<u8>) {
-        out.extend_from_slice(self.to_text().as_bytes());
+        }
     }
 }
 

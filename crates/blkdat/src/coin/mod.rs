@@ -178,9 +178,12 @@ impl<'a> Coins<'a> {
 impl<'a> Iterator for Coins<'a> {
     type Item = Option<Coin<'a>>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        self.list.pop_front(|bytes| coin(bytes, self.writer))
+        self.list.pop_front(
+            #[inline(always)]
+            |bytes| coin(bytes, self.writer),
+        )
     }
 
     #[inline]

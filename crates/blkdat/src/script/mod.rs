@@ -91,7 +91,7 @@ impl<'a> Script<'a> {
     /// Whether nodes leave an output with this script out of the UTXO set.
     #[inline]
     pub fn is_unspendable(&self) -> bool {
-        self.bytes.first() == Some(&instruction::OP_RETURN) || self.bytes.len() > MAX_SCRIPT_SIZE
+        is_unspendable(self.bytes)
     }
 
     /// What follows `OP_RETURN`: the pushed data, joined, and then any push that is cut short.
@@ -114,6 +114,11 @@ impl<'a> Script<'a> {
     pub fn write_input_asm(&self, out: &mut Vec<u8>) {
         asm::write(self.bytes, !self.is_unspendable(), out);
     }
+}
+
+#[inline]
+pub(crate) fn is_unspendable(script: &[u8]) -> bool {
+    script.first() == Some(&instruction::OP_RETURN) || script.len() > MAX_SCRIPT_SIZE
 }
 
 #[inline]

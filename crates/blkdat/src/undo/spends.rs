@@ -47,11 +47,15 @@ impl<'a> Spends<'a> {
     }
 
     /// One item for each input of a transaction: the output that it spends. A coinbase has `None`.
-    #[inline]
+    #[inline(always)]
     pub fn coins(&self, index: usize) -> impl ExactSizeIterator<Item = Option<Coin<'_>>> {
         let mut coins =
             self.undo.as_ref().zip(index.checked_sub(1)).map(|(undo, at)| undo.coins(at));
-        (0..self.transaction(index).input_count()).map(move |_| coins.as_mut()?.next()?)
+        // Returned through memory, a coin stalls its reader for longer than it takes to decode.
+        (0..self.transaction(index).input_count()).map(
+            #[inline(always)]
+            move |_| coins.as_mut()?.next()?,
+        )
     }
 
     /// The inputs of a transaction, each with the output that it spends.

@@ -167,13 +167,9 @@ pub(super) fn transaction_count(bytes: &[u8]) -> Parsed<'_, u32> {
 /// Each length leads to the next, so a cache miss stalls the whole parse. This asks early for the
 /// bytes of the next few transactions.
 #[inline(always)]
-#[allow(unused_variables, reason = "only some processors have the instruction on stable Rust")]
 fn prefetch_ahead(bytes: &[u8]) {
-    #[cfg(target_arch = "x86_64")]
     for line in (1024..1536).step_by(64) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 has SSE, and a prefetch cannot fault, whatever the address.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(line).cast()) };
+        crate::prefetch(bytes.as_ptr().wrapping_add(line));
     }
 }
 

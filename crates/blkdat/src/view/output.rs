@@ -19,6 +19,12 @@ impl<'a> Output<'a> {
     pub fn script_pubkey(&self) -> &'a [u8] {
         self.script_pubkey
     }
+
+    /// As [`Script::is_unspendable`](crate::Script::is_unspendable), without finding out the type.
+    #[inline]
+    pub fn is_unspendable(&self) -> bool {
+        crate::script::is_unspendable(self.script_pubkey)
+    }
 }
 
 #[inline(always)]
