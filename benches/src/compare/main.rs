@@ -1,6 +1,7 @@
 //! Times whole processes side by side, checks their answers and judges the ratios.
 
 mod measure;
+mod page_cache;
 mod report;
 mod suite;
 mod suites;
@@ -21,6 +22,7 @@ default all). Exits with 1 if a target is missed or an answer is wrong.
 
   --chain DIR           the large chain: a regtest blocks directory with an expected.json
   --shuffled-chain DIR  the widely shuffled chain, likewise
+  --huge-chain DIR      the 10 GB chain, likewise
   --template FILE       a plain block file whose transactions the generated chains imitate
   --runs N              timed runs of each contender (default 7)
   --blkdat PATH         use this blkdat binary instead of building one
@@ -32,6 +34,7 @@ struct Options {
     runs: usize,
     chain: Option<PathBuf>,
     shuffled_chain: Option<PathBuf>,
+    huge_chain: Option<PathBuf>,
     template: Option<PathBuf>,
     blkdat: Option<PathBuf>,
     peers: Option<PathBuf>,
@@ -45,6 +48,7 @@ impl Options {
             match arg.as_str() {
                 "--chain" => options.chain = Some(value()?.into()),
                 "--shuffled-chain" => options.shuffled_chain = Some(value()?.into()),
+                "--huge-chain" => options.huge_chain = Some(value()?.into()),
                 "--template" => options.template = Some(value()?.into()),
                 "--blkdat" => options.blkdat = Some(value()?.into()),
                 "--peers" => options.peers = Some(value()?.into()),
@@ -95,7 +99,7 @@ fn compare(options: &Options) -> Result {
         let report = report::table(&results);
         let cores = std::thread::available_parallelism()?;
         println!("## {}\n", suite.name);
-        println!("Median of {} runs on {cores} cores, with a warm page cache.\n", options.runs);
+        println!("Median of {} runs on {cores} cores.\n", options.runs);
         println!("{}", report.markdown);
         missed += report.missed;
     }

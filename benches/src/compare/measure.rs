@@ -13,8 +13,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::{
-    Result,
-    suite::{Answer, Contender, Suite},
+    Result, page_cache,
+    suite::{Answer, Chain, Contender, Suite},
     workshop::{Workshop, empty, expected},
 };
 
@@ -67,6 +67,7 @@ struct Sample {
 struct Job {
     contender: &'static Contender,
     command: Command,
+    chain: PathBuf,
     expected: Value,
     scratch: PathBuf,
     out: TempDir,
@@ -85,7 +86,14 @@ impl Job {
         let out = TempDir::new_in("/dev/shm").or_else(|_| TempDir::new_in(&scratch))?;
         let expected = expected(&chain)?;
         let tip = expected["blocks"].as_u64().ok_or("expected.json has no `blocks`")? - 1;
-        command.stdin(Stdio::null()).args(contender.args.split(' ').map(|arg| {
+        let args = contender.args.split(' ').filter(|&arg| arg != "{gzip}");
+        if contender.args.contains("{gzip}") {
+            let files =
+                fs::read_dir(&chain)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+            command
+                .args(files.iter().filter(|file| file.extension().is_some_and(|end| end == "gz")));
+        }
+        command.stdin(Stdio::null()).args(args.map(|arg| {
             match arg {
                 "{kept}" => scratch.join("kept"),
                 _ => arg
@@ -97,13 +105,17 @@ impl Job {
                     .into(),
             }
         }));
-        Ok(Self { contender, command, expected, scratch, out, samples: Vec::new() })
+        Ok(Self { contender, command, chain, expected, scratch, out, samples: Vec::new() })
     }
 
     fn run(&mut self) -> Result<Sample> {
         empty(&self.scratch.join("empty"))?;
         let [stdout, stderr] = ["stdout", "stderr"].map(|name| self.scratch.join(name));
         self.command.stdout(File::create(&stdout)?).stderr(File::create(&stderr)?);
+        match self.contender.chain {
+            Chain::Cold => page_cache::evict(&self.chain)?,
+            _ => page_cache::warm(&self.chain)?,
+        }
 
         let start = Instant::now();
         let (status, memory) = wait(self.command.spawn()?)?;

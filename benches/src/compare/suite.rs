@@ -21,6 +21,7 @@ pub struct Contender {
     /// before each run, and `{kept}` one that holds what the warm-up run left in it. `{out}` is
     /// like `{empty}`, but in memory where the system has `/dev/shm`, so that no disk is timed.
     /// `{tip}` is the last height, and `{middle}` the one after half of the full blocks.
+    /// `{gzip}` puts first the chain's compressed files.
     pub args: &'static str,
     pub chain: Chain,
     /// Called after every run.
@@ -31,6 +32,7 @@ pub struct Contender {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Program {
     Blkdat,
+    Inflate,
     Peers,
     ReadTable,
     Testkit,
@@ -46,6 +48,14 @@ pub enum Chain {
     Shuffled,
     /// The large one without its undo files.
     NoUndo,
+    /// The large one with its block files compressed.
+    Gzip,
+    /// The large one, dropped from the page cache before each run.
+    Cold,
+    /// 1 MB of full blocks.
+    Small,
+    /// 10 GB of full blocks.
+    Huge,
     /// So many coinbase-only blocks.
     Tiny(u32),
 }

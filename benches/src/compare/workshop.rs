@@ -4,12 +4,14 @@ use std::{
     collections::{HashMap, hash_map::Entry},
     env,
     ffi::OsStr,
-    fs,
+    fs::{self, File},
+    io,
     os::unix::fs::symlink,
     path::{Path, PathBuf},
     process::Command,
 };
 
+use flate2::{Compression, write::GzEncoder};
 use serde_json::Value;
 
 use crate::{
@@ -42,6 +44,7 @@ impl<'a> Workshop<'a> {
     pub fn program(&mut self, program: Program) -> Result<PathBuf> {
         let (package, binary, features) = match program {
             Program::Blkdat => ("blkdat-cli", "blkdat", ""),
+            Program::Inflate => ("blkdat-benches", "inflate", ""),
             Program::Peers => ("blkdat-benches", "peers", "peers"),
             Program::ReadTable => ("blkdat-benches", "read-table", ""),
             Program::Testkit => ("blkdat-testkit", "blkdat-testkit", "index"),
@@ -61,27 +64,22 @@ impl<'a> Workshop<'a> {
 
     pub fn chain(&mut self, chain: Chain) -> Result<PathBuf> {
         match chain {
-            Chain::Large => self.options.chain.clone().map_or_else(|| self.large("16"), Ok),
-            Chain::Shuffled => {
-                self.options.shuffled_chain.clone().map_or_else(|| self.large("1024"), Ok)
-            }
+            Chain::Large | Chain::Cold => self.full_blocks(&self.options.chain, "1000", "16"),
+            Chain::Shuffled => self.full_blocks(&self.options.shuffled_chain, "1000", "1024"),
+            Chain::Small => self.full_blocks(&None, "1", "16"),
+            Chain::Huge => self.full_blocks(&self.options.huge_chain, "10000", "16"),
             Chain::Plain => {
                 let source = self.chain(Chain::Large)?;
                 let name = name_of_copy("plain", &source)?;
                 self.generate(&name, &["plain".as_ref(), source.as_ref()], &[])
             }
-            Chain::NoUndo => {
-                let source = self.chain(Chain::Large)?.canonicalize()?;
-                let links = self.path(&name_of_copy("no-undo", &source)?);
-                empty(&links)?;
-                for entry in fs::read_dir(source)? {
-                    let entry = entry?;
-                    if !entry.file_name().as_encoded_bytes().starts_with(b"rev") {
-                        symlink(entry.path(), links.join(entry.file_name()))?;
-                    }
-                }
-                Ok(links)
-            }
+            Chain::NoUndo => self.copy_of_large("no-undo", "rev", |_, _| Ok(())),
+            Chain::Gzip => self.copy_of_large("gzip", "blk", |file, copy| {
+                let copy = File::create(copy.with_added_extension("gz"))?;
+                let mut encoder = GzEncoder::new(copy, Compression::fast());
+                io::copy(&mut File::open(file)?, &mut encoder)?;
+                encoder.try_finish()
+            }),
             Chain::Tiny(blocks) => {
                 let blocks = blocks.to_string();
                 self.generate(&format!("tiny-{blocks}"), &["tiny".as_ref()], &[blocks.as_ref()])
@@ -89,24 +87,65 @@ impl<'a> Workshop<'a> {
         }
     }
 
-    fn large(&mut self, window: &str) -> Result<PathBuf> {
+    fn full_blocks(
+        &mut self,
+        given: &Option<PathBuf>,
+        megabytes: &str,
+        window: &str,
+    ) -> Result<PathBuf> {
+        if let Some(given) = given {
+            return Ok(given.clone());
+        }
         let template = self.options.template.as_deref();
         let shapes = template.and_then(Path::file_stem).unwrap_or("built-in".as_ref());
-        let mut args = ["1000", "1", "--shuffle-window", window].map(OsStr::new).to_vec();
+        let mut args = [megabytes, "1", "--shuffle-window", window].map(OsStr::new).to_vec();
         args.extend(template.map(Path::as_os_str));
-        self.generate(&format!("large-{}-{window}", shapes.display()), &["large".as_ref()], &args)
+        let name = format!("{megabytes}-{}-{window}", shapes.display());
+        self.generate(&name, &["large".as_ref()], &args)
+    }
+
+    /// Links to the large chain's files. Those whose names have the prefix are left to `replace`.
+    fn copy_of_large(
+        &mut self,
+        kind: &str,
+        prefix: &str,
+        replace: impl Fn(&Path, &Path) -> io::Result<()>,
+    ) -> Result<PathBuf> {
+        let source = self.chain(Chain::Large)?.canonicalize()?;
+        let dir = self.path(&name_of_copy(kind, &source)?);
+        self.make_once(dir, |_, partial| {
+            for entry in fs::read_dir(source)? {
+                let (file, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
+                match name.as_encoded_bytes().starts_with(prefix.as_bytes()) {
+                    true => replace(&file, &partial.join(name))?,
+                    false => symlink(file, partial.join(name))?,
+                }
+            }
+            Ok(())
+        })
     }
 
     /// Runs the test kit with the output directory between `before` and `after`.
     fn generate(&mut self, name: &str, before: &[&OsStr], after: &[&OsStr]) -> Result<PathBuf> {
-        let dir = self.path(name);
-        if !dir.exists() {
-            let mut kit = Command::new(self.program(Program::Testkit)?);
+        self.make_once(self.path(name), |workshop, partial| {
+            let mut kit = Command::new(workshop.program(Program::Testkit)?);
+            succeed(kit.args(before).arg(partial).args(after))
+        })
+    }
+
+    fn make_once(
+        &mut self,
+        dir: PathBuf,
+        make: impl FnOnce(&mut Self, &Path) -> Result,
+    ) -> Result<PathBuf> {
+        // Links whose chain has gone count as absent.
+        if !dir.join("expected.json").exists() {
             eprintln!("generating {}", dir.display());
             // An interrupted run must not leave what looks like a whole chain.
             let partial = self.path("partial");
             empty(&partial)?;
-            succeed(kit.args(before).arg(&partial).args(after))?;
+            make(self, &partial)?;
+            empty(&dir)?;
             fs::rename(partial, &dir)?;
         }
         Ok(dir)

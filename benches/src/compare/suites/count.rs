@@ -32,6 +32,10 @@ const SLICES: Contender = Contender {
     targets: &[],
 };
 
+// It parses nothing, so it has no answer that expected.json knows.
+pub const READ_FLOOR: Contender =
+    Contender { name: "read-floor", args: "read-floor {chain}", check: |_| Ok(()), ..SLICES };
+
 const BLOCK_PARSER: Contender =
     Contender { name: "block-parser-count", args: "block-parser-count {chain}", ..SLICES };
 
@@ -68,8 +72,7 @@ pub const SUITE: Suite = Suite {
         },
         BLOCK_PARSER,
         SLICES,
-        // It parses nothing, so it has no answer that expected.json knows.
-        Contender { name: "read-floor", args: "read-floor {chain}", check: |_| Ok(()), ..SLICES },
+        READ_FLOOR,
         Contender {
             name: "blkdat count, shuffled",
             chain: Chain::Shuffled,

@@ -3,8 +3,17 @@
 mod analyses;
 mod balances;
 mod count;
+mod inputs;
 mod tables;
 
 use crate::suite::Suite;
 
-pub const ALL: &[Suite] = &[count::SUITE, tables::SUITE, balances::SUITE, analyses::SUITE];
+pub const ALL: &[Suite] = &[
+    count::SUITE,
+    tables::SUITE,
+    balances::SUITE,
+    analyses::SUITE,
+    inputs::SOURCES,
+    inputs::COLD,
+    inputs::GROWTH,
+];
