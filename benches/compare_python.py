@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -45,7 +46,7 @@ def build(package: str, binary: str, features: str = "") -> Path:
 
 def generated_chain() -> Path:
     """The one that benches/compare uses."""
-    chain = ROOT / "target" / "compare" / "large-built-in-16"
+    chain = ROOT / "target" / "compare" / "1000-built-in-16"
     if not chain.exists():
         kit = build("blkdat-testkit", "blkdat-testkit", "index")
         chain.parent.mkdir(exist_ok=True)
@@ -78,6 +79,49 @@ def tables(args: argparse.Namespace, totals: dict[str, int]) -> Iterator[Race]:
             # It keeps every row, in memory that the kernel must first clear.
             speed=None if route == "to_arrow()" else 1 / 1.1,
         )
+
+
+def command_job(chain: Path, job: str, out: str | None, *flags: str) -> Callable[[], object]:
+    """Runs the blkdat command, and gives the tip that it covered."""
+    program = build("blkdat-cli", "blkdat")
+
+    def run(directory: Path) -> object:
+        line = [program, job, chain, "--json", *flags, *(["--out", directory / out] if out else [])]
+        return json.loads(subprocess.check_output(line))["tip"]
+
+    return lambda: in_memory(run)
+
+
+def in_memory(job: Callable[[Path], object]) -> object:
+    """Gives a job an empty directory, where the system allows one that no disk backs."""
+    memory = Path("/dev/shm")
+    with tempfile.TemporaryDirectory(dir=memory if memory.is_dir() else None) as directory:
+        return job(Path(directory))
+
+
+def jobs(args: argparse.Namespace, totals: dict[str, int]) -> Iterator[Race]:
+    """Both sides open the source and write the same files."""
+    file = "table.parquet"
+    work: list[tuple[str, str | None, list[str], Callable[[blkdat.Chain, Path], object]]] = [
+        ("count", None, [], lambda chain, _: chain.count()),
+        ("verify", None, [], lambda chain, _: chain.verify()),
+        ("series", file, ["--by", "minute"], lambda chain, out: chain.series("minute").write(out)),
+        ("export", "tables", [], lambda chain, out: chain.export(out)),
+        ("balances", file, [], lambda chain, out: chain.balances().write(out)),
+        ("utxos", file, [], lambda chain, out: chain.utxos().write(out)),
+        ("graph", "graph", [], lambda chain, out: chain.graph().write(out)),
+    ]
+    for name, out, flags, job in work:
+
+        def ours(
+            directory: Path, out: str | None = out, job: Callable[..., object] = job
+        ) -> object:
+            chain = blkdat.open(args.chain)
+            job(chain, directory / (out or ""))
+            return chain.coverage.tip
+
+        theirs = command_job(args.chain, name, out, *flags)
+        yield Race(name, partial(in_memory, ours), "the command", theirs, totals["tip"], None)
 
 
 def objects(args: argparse.Namespace, _: dict[str, int]) -> Iterator[Race]:
@@ -135,6 +179,13 @@ def spark(args: argparse.Namespace, totals: dict[str, int]) -> Iterator[Race]:
         name = "sum of input_count in a warm local[2]"
         yield Race(name, ours, "block-parser-count", theirs, totals["inputs"], speed=1)
 
+        def balances() -> object:
+            held = blkdat.spark.balances(session, args.chain).agg(F.sum("balance")).collect()[0][0]
+            return held == totals["utxo_value"] and totals["tip"]
+
+        theirs = command_job(args.chain, "balances", "table.parquet")
+        yield Race("balances in local[2]", balances, "the command", theirs, totals["tip"], None)
+
 
 def medians(race: Race, runs: int) -> list[float]:
     """The two take turns, so that a drift in the machine's speed hits both alike."""
@@ -150,7 +201,7 @@ def medians(race: Race, runs: int) -> list[float]:
 
 
 def main() -> int:
-    suites = {suite.__name__: suite for suite in [tables, objects, spark]}
+    suites = {suite.__name__: suite for suite in [tables, jobs, objects, spark]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"of {', '.join(suites)} (default: all)")
     parser.add_argument("--chain", type=Path, help="a blocks directory with an expected.json")
