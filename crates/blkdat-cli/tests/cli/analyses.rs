@@ -48,7 +48,7 @@ fn prices_keep_their_input() {
     desk.source = desk.dir.path().join("someUSD.csv");
     fs::copy(testdata().join("prices/generatedUSD.csv"), &desk.source).unwrap();
     assert_eq!(desk.run("prices --out someUSD.csv").0, 2);
-    assert!(desk.lines("prices --by day")[1].starts_with("2020-09-13T00:00:00Z,USD,"));
+    assert!(desk.lines("prices --by day")[1].starts_with("2024-01-01T00:00:00Z,USD,"));
 }
 
 #[test]

@@ -29,8 +29,10 @@ fn the_committed_testdata_is_what_the_kit_writes() {
         "remove testdata/blocks, then `cargo run -p blkdat-testkit -- testdata testdata`"
     );
     assert_eq!(expected(folder.path()), expected(&testdata()));
-    let crawl = |dir: &Path| fs::read(dir.join("crawl/sample.warc")).unwrap();
-    assert!(crawl(folder.path()) == crawl(&testdata()), "write testdata again, as above");
+    for file in ["crawl/sample.warc", "prices/generatedEUR.csv", "prices/generatedUSD.csv"] {
+        let read = |dir: &Path| fs::read(dir.join(file)).unwrap();
+        assert!(read(folder.path()) == read(&testdata()), "write testdata again, as above");
+    }
     assert!(written.values().map(Vec::len).sum::<usize>() < 600_000);
     assert!(!run(folder.path(), "testdata ."), "it never writes over block files");
 }

@@ -6,6 +6,7 @@ mod index;
 mod large;
 mod plain;
 mod testdata;
+mod trades;
 
 use std::{env, error::Error, fs, iter, path::Path, process::ExitCode};
 

@@ -1,11 +1,11 @@
-//! The small chain that the repository carries, and a crawl that mentions it.
+//! The small chain that the repository carries, a crawl that mentions it, and prices for its time.
 
 use std::{fs, path::Path};
 
 use blkdat_testkit::{Chain, Layout};
 use fastrand::Rng;
 
-use crate::{Result, crawl, create_empty, write_expected};
+use crate::{Result, crawl, create_empty, trades, write_expected};
 
 const TIP_HEIGHT: u32 = 400;
 const STALE_HEIGHT: u32 = 250;
@@ -35,5 +35,10 @@ pub fn write(out: &Path) -> Result {
     layout.write(dir, blocks);
     fs::create_dir_all(out.join("crawl"))?;
     fs::write(out.join("crawl/sample.warc"), crawl::warc(&chain))?;
+    fs::create_dir_all(out.join("prices"))?;
+    for (currency, cents) in [("USD", 4_200_000), ("EUR", 3_800_000)] {
+        let trades = trades::random_walk(&mut rng, START..START + TIP_HEIGHT * 10 * HOUR, cents);
+        fs::write(out.join(format!("prices/generated{currency}.csv")), trades)?;
+    }
     write_expected(out, &chain)
 }
