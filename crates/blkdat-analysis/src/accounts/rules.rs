@@ -67,7 +67,7 @@ impl Rules {
         Self::search(|heights, look| gather(&early.heights(heights), look))
     }
 
-    /// The same, from the splits of its [`early_history`], on the calling thread.
+    /// The same, from the splits of its `early_history`, on the calling thread.
     pub fn find_in(splits: &[Split]) -> Result<Self> {
         Self::search(|heights, look| {
             let is_wanted = |split: &&Split| {

@@ -101,8 +101,11 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let kafka = args.kafka()?;
     let topics = kafka.as_ref().map(|kafka| kafka.topics().join(","));
     let archive = args.archive.as_ref().map(|place| resolve(&*options.store, place)).transpose()?;
+    let is_printing = kafka.is_none() && archive.is_none();
+    // A look at some blocks shows them again each time, and must not move a follower's position.
+    let is_one_off = is_printing && args.from_height.is_some();
     let position = match &args.position {
-        None if !args.no_position => {
+        None if !args.no_position && !is_one_off => {
             let sinks = [&args.kafka, &topics, &archive].map(|name| name.as_deref().unwrap_or(""));
             Some(default_position(&args.rpc, &sinks.join("\n"))?)
         }
@@ -110,11 +113,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     };
     args.require_outputs_outside(&options)?;
 
-    let is_printing = kafka.is_none() && archive.is_none();
     let connect = |kafka: Kafka| kafka.connect(progress.clone(), notes.clone());
     let mut sinks = Vec::from_iter(kafka.map(connect).transpose()?);
-    // Whoever asks for the same blocks on a terminal again wants to see them again.
-    let is_one_off = is_printing && args.position.is_none() && args.from_height.is_some();
     let follower = Follow::new(&args.rpc)
         .cookie(args.rpc_cookie.as_deref().map(|path| expand_home(path).into()))
         .source(args.source.clone())
@@ -123,7 +123,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         .mempool(!args.no_mempool)
         .transactions(args.transactions || !is_printing)
         .position(position.clone())
-        .restart(args.restart || is_one_off)
+        .restart(args.restart)
         .kraken(args.kraken.clone(), &args.kraken_url)
         .notes(notes.clone())
         .options(options.clone())
