@@ -26,7 +26,7 @@ const GENERIC: &str = "\
 /// Shorteners and the like, under endings that are otherwise national.
 const SHORTENERS: &str = "\
     youtu.be lnkd.in redd.it flic.kr instagr.am telegra.ph db.tt ift.tt archive.is archive.ph \
-    linktr.ee ur1.ca";
+    linktr.ee ur1.ca bit.do";
 
 /// Country endings in other scripts, without their `xn--`.
 const INTERNATIONAL: &str = "\

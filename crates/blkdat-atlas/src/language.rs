@@ -29,6 +29,15 @@ const UNDETECTED: &str = "\
     mh mi mn ms mt na nd ng nn nr nv ny oc oj om os pi ps qu rm rn rw sa sc sd se sg sm so sq ss \
     st su sw tg ti tn to ts tt tw ty ug ve vo wa wo xh yo za";
 
+/// The commoner of those by their three letters, as Common Crawl's WET files name them.
+const UNDETECTED_LONG: &str = "\
+    bak=ba bod=bo bos=bs bre=br eus=eu fao=fo gle=ga glg=gl hat=ht hau=ha isl=is kaz=kk kir=ky \
+    kur=ku lao=lo ltz=lb mlg=mg mlt=mt mon=mn msa=ms nno=nn oci=oc pus=ps snd=sd som=so sqi=sq \
+    swa=sw tat=tt tgk=tg uig=ug";
+
+/// Languages whose code is an unrelated country's too. Pages double it, as in Facebook's `ar_AR`.
+const LOOKALIKES: &str = "af am ar be bn bs ca cy et gl gu km kn ky ml ms ne pa ps sl sr sv tg uk vi";
+
 /// A language tag as pages write it: `pt-BR`, `pt_br`, `zh-Hant-TW`, or Common Crawl's `por`.
 pub(crate) struct Locale {
     pub language: &'static str,
@@ -41,8 +50,14 @@ impl Locale {
         let tag = tags.split([',', ';']).next()?.trim().to_ascii_lowercase();
         let mut parts = tag.split(['-', '_', '.']);
         let code = parts.next()?;
-        let language = two_letters(code).or_else(|| undetected(code))?;
+        let long = |row: &'static str| row.strip_prefix(code)?.strip_prefix('=');
+        let language = two_letters(code).or_else(|| undetected(code));
+        let language = language.or_else(|| UNDETECTED_LONG.split(' ').find_map(long))?;
         let region = parts.find(|part| part.len() != 4).filter(|part| part.len() == 2);
+        let is_lookalike = LOOKALIKES.split(' ').any(|other| other == code);
+        // Facebook's `es_LA` is Latin America, not Laos.
+        let is_false = |part: &str| (is_lookalike && part == code) || (code == "es" && part == "la");
+        let region = region.filter(|part| !is_false(part));
         Some(Self { language, region: region.map(str::to_ascii_uppercase) })
     }
 
@@ -64,6 +79,12 @@ pub(crate) fn country_of(language: &str) -> Option<&'static str> {
     row(language)?.get(7..)
 }
 
+/// Whether a Chinese text is in the characters of Taiwan, Hong Kong and Macao.
+pub(crate) fn is_traditional(text: &str) -> bool {
+    let count = |common: &str| text.chars().filter(|&c| !c.is_ascii() && common.contains(c)).count();
+    count("們這個為來說會國與對幣時發") > count("们这个为来说会国与对币时发")
+}
+
 fn row(code: &str) -> Option<&'static str> {
     LANGUAGES.split(',').find(|row| row[..3] == *code || row[4..6] == *code)
 }
@@ -77,6 +98,11 @@ fn undetected(code: &str) -> Option<&'static str> {
 }
 
 fn detect(text: &str) -> Option<whatlang::Info> {
+    // What is left of text in a wrong charset would be taken for some language, and some country.
+    let lost = text.matches(char::REPLACEMENT_CHARACTER).count();
+    if lost > 0 && 5 * lost > text.chars().filter(|c| c.is_alphabetic()).count() {
+        return None;
+    }
     let prose = text.lines().filter(|line| line.trim().len() >= PROSE);
     let has_prose = prose.map(str::len).sum::<usize>() >= 3 * PROSE;
     let lines = text.lines().filter(|line| !has_prose || line.trim().len() >= PROSE);

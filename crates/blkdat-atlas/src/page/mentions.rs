@@ -60,7 +60,8 @@ impl Mentions {
     pub fn search(&mut self, text: &str) {
         for_each_address(text, |address, range| {
             let before = &text.as_bytes()[..range.start];
-            if !OTHER_COINS.iter().any(|scheme| ends_with(before, scheme)) {
+            let label = text[..range.start].trim_end_matches(is_invisible).as_bytes();
+            if !OTHER_COINS.iter().any(|scheme| ends_with(label, scheme)) {
                 let is_uri = URI_STARTS.iter().any(|start| ends_with(before, start));
                 let method = if is_uri { Method::Link } else { Method::Text };
                 self.add(Mention::new(address, method, context(text, range)));

@@ -12,7 +12,7 @@ use crate::find::{escaped_at, is_alphanumeric};
 
 static MARK: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(";base64,"));
 /// The first bytes of PNG, JPEG, GIF and WebP, in base64. JSON may escape the slash.
-const STARTS: [&[u8]; 5] = [b"iVBOR", b"/9j", b"\\/9j", b"R0lGOD", b"UklGR"];
+const STARTS: [&[u8]; 6] = [b"iVBOR", b"/9j", b"\\/9j", b"\\u002F9j", b"R0lGOD", b"UklGR"];
 const LENIENT: GeneralPurpose = GeneralPurpose::new(
     &alphabet::STANDARD,
     GeneralPurposeConfig::new()
@@ -34,7 +34,12 @@ fn decode(mut rest: &[u8]) -> Option<Vec<u8>> {
         digits.extend_from_slice(plain);
         let length = match (after, escaped_at(after)) {
             ([b'\\', b'n' | b'r', ..], _) => 2,
-            ([b'\\' | b'\r' | b'\n' | b'\t', ..], _) => 1,
+            ([b'\\', b'u', b'0', b'0', b'2', last @ (b'B' | b'b' | b'F' | b'f'), ..], _) => {
+                digits.push(if last.eq_ignore_ascii_case(&b'b') { b'+' } else { b'/' });
+                6
+            }
+            ([b'\\', ..], _) => 1,
+            ([b'\r' | b'\n' | b'\t', ..], _) => after.len() - after.trim_ascii_start().len(),
             (_, Some(('\r' | '\n', length))) => length,
             (_, Some((digit @ ('+' | '/'), length))) => {
                 digits.push(digit as u8);

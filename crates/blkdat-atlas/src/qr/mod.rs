@@ -21,6 +21,10 @@ use crate::{
 const SMALLEST: u32 = 25;
 /// Finder patterns are paired with each other, at a cost that grows with the cube of their number.
 const MAX_PATTERNS: usize = 64;
+/// What trying three patterns together costs, in pixels of the allowance.
+const TRIPLE_COST: u64 = 16;
+/// The longest side of a square image that is tried with other thresholds too.
+const SMALL: u32 = 1024;
 
 pub(crate) fn is_image(bytes: &[u8]) -> bool {
     format_of(bytes).is_some()
@@ -72,11 +76,21 @@ impl Allowance {
 
     fn texts(&mut self, image: &[u8]) -> Result<Vec<String>, Refusal> {
         let Some(grey) = self.decode(image)? else { return Ok(Vec::new()) };
-        let patterns = patterns::find(&grey, MAX_PATTERNS).ok_or(Refusal::Oversized)?;
+        let mut patterns = patterns::find(&grey, MAX_PATTERNS, 2).ok_or(Refusal::Oversized)?;
+        // A code in colour may be lighter or darker than the middle between white and black.
+        let (width, height) = grey.dimensions();
+        let may_be_code = width.max(height) <= SMALL && width.abs_diff(height) <= width / 4;
+        for quarters in [3, 1] {
+            if may_be_code && patterns.len() < 3 {
+                let other = patterns::find(&grey, MAX_PATTERNS, quarters);
+                patterns = other.filter(|other| other.len() >= 3).unwrap_or(patterns);
+            }
+        }
+        self.pixels = self.pixels.saturating_sub((patterns.len() as u64).pow(3) * TRIPLE_COST);
         Ok(grids::texts(&grey, &patterns))
     }
 
-    /// The image on a white page, unless it is too small for a code.
+    /// The image on a white page, or a black one if it is all light, unless it is too small for a code.
     fn decode(&mut self, image: &[u8]) -> Result<Option<GrayImage>, Refusal> {
         self.bytes = self.bytes.checked_sub(image.len() as u64).ok_or(Refusal::Oversized)?;
         let format = format_of(image).ok_or(Refusal::Unreadable)?;
@@ -100,7 +114,16 @@ impl Allowance {
             DynamicImage::ImageRgb8(image) => {
                 image.as_chunks().0.iter().map(|&pixel| grey(pixel) as u8).collect()
             }
-            image => image.into_rgba8().as_chunks().0.iter().map(on_white).collect(),
+            image => {
+                let image = image.into_rgba8();
+                let pixels = image.as_chunks::<4>().0;
+                let is_light = |&[r, g, b, alpha]: &[u8; 4]| alpha < 16 || grey([r, g, b]) >= 192;
+                if pixels.iter().all(is_light) && pixels.iter().any(|pixel| pixel[3] < 16) {
+                    pixels.iter().map(|pixel| pixel[3]).collect()
+                } else {
+                    pixels.iter().map(on_white).collect()
+                }
+            }
         };
         Ok(GrayImage::from_raw(width, height, pixels))
     }

@@ -19,17 +19,18 @@ pub(super) struct Pattern {
     pub is_inverted: bool,
 }
 
-/// The patterns of an image, or `None` if it has more than `most`.
-pub(super) fn find(image: &GrayImage, most: usize) -> Option<Vec<Pattern>> {
+/// The patterns of an image, or `None` if it has more than `most`. Dark ends and light begins
+/// so many `quarters` of the way from a row's darkest pixel to its lightest.
+pub(super) fn find(image: &GrayImage, most: usize, quarters: u16) -> Option<Vec<Pattern>> {
     let (pixels, width) = (image.as_raw(), image.width() as usize);
     let (mut found, mut edges) = (Vec::<Pattern>::new(), vec![0; width + 2]);
     // A pattern's centre is at least three pixels high.
     for (y, row) in pixels.chunks_exact(width).enumerate().step_by(3) {
-        let (dark, light) = row.iter().fold((255, 0), |(min, max), &p| (p.min(min), p.max(max)));
+        let (dark, light) = row.iter().fold((255u8, 0u8), |(min, max), &p| (p.min(min), p.max(max)));
         if light - dark < CONTRAST {
             continue;
         }
-        let threshold = dark.midpoint(light);
+        let threshold = dark + (u16::from(light - dark) * quarters / 4) as u8;
         let mut count = 1;
         for (x, pair) in row.windows(2).enumerate() {
             edges[count] = x + 1;

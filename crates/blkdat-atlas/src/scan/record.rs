@@ -156,10 +156,11 @@ impl Scanner {
         // A locale of another language than the page's is a template's default.
         let mut locales = locales.iter().filter(|l| language.is_some_and(|code| l.is_of(code)));
         let region = locales.find_map(|locale| country::known(locale.region.as_ref()?));
+        let national = language.filter(|&c| c != "zh" || !language::is_traditional(&document.text));
         let common = Hit {
             language: language.map(Into::into),
             locale_country: region.map(Into::into),
-            language_country: language.and_then(language::country_of).map(Into::into),
+            language_country: national.and_then(language::country_of).map(Into::into),
             ..self.describe(record)
         };
         Some(Page { common, mentions })

@@ -32,6 +32,13 @@ fn codes_are_read_in_every_format_size_and_colour() {
     assert_read(inverted, ImageFormat::Png, "light on dark");
     let clear = RgbaImage::from_fn(side, side, |x, y| Rgba([0, 0, 0, !plain[(x, y)][0]]));
     assert_read(clear, ImageFormat::Png, "transparent");
+    let white = RgbaImage::from_fn(side, side, |x, y| Rgba([255, 255, 255, !plain[(x, y)][0]]));
+    assert_read(white, ImageFormat::Png, "white on transparent");
+    let is_edge = |at: u32| at < 4 || at >= side - 4;
+    let framed = GrayImage::from_fn(side, side, |x, y| {
+        Luma([if is_edge(x) || is_edge(y) { 0 } else { plain[(x, y)][0].max(165) }])
+    });
+    assert_read(framed, ImageFormat::Png, "orange in a black frame");
     assert_read(imageops::rotate90(&plain), ImageFormat::Png, "turned");
     assert_read(imageops::flip_horizontal(&plain), ImageFormat::Png, "mirrored");
 
@@ -82,8 +89,8 @@ fn data_images_are_read_however_they_are_escaped() {
     let uri = data_uri(&code_png(P2PKH));
     let (start, digits) = uri.split_once(',').unwrap();
     assert!(digits.contains('+') && digits.contains('/'));
-    let wrapped = format!("{}\r\n{}", &digits[..76], &digits[76..]);
-    let escaped = [("/", "\\/"), ("+", "&#x2B;"), ("+", "%2B")].map(|(a, b)| digits.replace(a, b));
+    let wrapped = format!("{}\r\n    {}", &digits[..76], &digits[76..]);
+    let escaped = [("/", "\\/"), ("/", "\\u002F"), ("+", "&#x2B;"), ("+", "%2B")].map(|(a, b)| digits.replace(a, b));
     for digits in escaped.into_iter().chain([digits.into(), wrapped]) {
         let (hits, _) = scan(&page(URL, format!("<img src=\"{start},{digits}\">")));
         assert_eq!((found(&hits), &hits[0].url[..]), (vec![(P2PKH, Qr)], URL));

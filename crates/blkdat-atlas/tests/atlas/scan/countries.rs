@@ -25,6 +25,7 @@ fn national_endings_give_a_country_and_generic_ones_do_not() {
         ("http://a.com/b.de", None),
         ("http://a.io", None),
         ("http://bit.ly/a", None),
+        ("http://bit.do/a", None),
         ("http://a.tv", None),
         ("http://a.me", None),
         ("http://t.co", None),
@@ -57,6 +58,12 @@ fn other_sites_go_by_locale_and_then_language() {
         ("", CHINESE, Some("zh"), Some(("CN", Language))),
         ("<html lang=zh-Hant-TW>", CHINESE, Some("zh"), Some(("TW", Locale))),
         ("<html lang=eu>", "Gure lana gustatzen bazaizu, lagundu.", Some("eu"), None),
+        ("<meta content=ar_AR property=og:locale>", "", Some("ar"), None),
+        ("<meta content=es_LA property=og:locale>", "", Some("es"), None),
+        ("<html lang=es-AR>", "", Some("es"), Some(("AR", Locale))),
+        ("<html lang=uk-UK>", "", Some("uk"), Some(("UA", Language))),
+        ("<html lang=kaz>", "", Some("kk"), None),
+        ("", "如果你喜歡我們的工作，請考慮為這個計畫捐款", Some("zh"), None),
         ("", "", None, None),
     ];
     for (head, text, language, country) in cases {
@@ -64,6 +71,20 @@ fn other_sites_go_by_locale_and_then_language() {
         assert_eq!(hit.language.as_deref(), language, "{head}{text}");
         assert_eq!(hit.country.as_deref().zip(hit.country_source), country, "{head}{text}");
     }
+}
+
+#[test]
+fn text_in_an_undeclared_charset_is_taken_for_no_other_language() {
+    use encoding_rs::{GBK, KOI8_R, WINDOWS_1251};
+    let russian = "Если вам нравится наша работа, пожалуйста, поддержите нас небольшим подарком.";
+    let language = |text: &[u8]| {
+        let html = [b"<p>", text, b"<p>", P2PKH.as_bytes()].concat();
+        scan(&response(URL, "Content-Type: text/html", html)).0.remove(0).language
+    };
+    for (charset, text) in [(WINDOWS_1251, russian), (KOI8_R, russian), (GBK, &CHINESE[..57])] {
+        assert_eq!(language(&charset.encode(text).0), None, "{charset:?}");
+    }
+    assert_eq!(language(&[russian.as_bytes(), b" \xa9"].concat()).unwrap(), "ru");
 }
 
 #[test]
