@@ -98,11 +98,6 @@ fn undetected(code: &str) -> Option<&'static str> {
 }
 
 fn detect(text: &str) -> Option<whatlang::Info> {
-    // What is left of text in a wrong charset would be taken for some language, and some country.
-    let lost = text.matches(char::REPLACEMENT_CHARACTER).count();
-    if lost > 0 && 5 * lost > text.chars().filter(|c| c.is_alphabetic()).count() {
-        return None;
-    }
     let prose = text.lines().filter(|line| line.trim().len() >= PROSE);
     let has_prose = prose.map(str::len).sum::<usize>() >= 3 * PROSE;
     let lines = text.lines().filter(|line| !has_prose || line.trim().len() >= PROSE);
@@ -119,6 +114,11 @@ fn detect(text: &str) -> Option<whatlang::Info> {
         if sample.len() >= SAMPLE {
             break;
         }
+    }
+    // Text in a wrong charset is mostly these, and would be taken for some country's language.
+    let is_debris = |c: &char| matches!(c, '\u{80}'..='\u{ff}' | char::REPLACEMENT_CHARACTER);
+    if 3 * sample.chars().filter(is_debris).count() > sample.chars().count() {
+        return None;
     }
     // The detector goes by the script with the most letters, but one ideograph is worth several,
     // and pages in every script quote English.

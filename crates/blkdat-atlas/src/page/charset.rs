@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use memchr::memmem;
 
 /// How far into a page a declaration is looked for.
@@ -18,7 +18,9 @@ pub(crate) fn is_utf16(body: &[u8], content_type: &[u8]) -> bool {
 /// As in a browser, a byte order mark counts first, then the HTTP header, then the page's own word.
 pub(crate) fn decode<'a>(body: &'a [u8], content_type: &[u8]) -> Cow<'a, str> {
     let declared = named_in(content_type, b"charset").or_else(|| declared_in(body));
-    declared.unwrap_or(UTF_8).decode(body).0
+    // A payload may have been cut in the middle of a character.
+    let is_utf8 = || Encoding::utf8_valid_up_to(body) + 3 >= body.len();
+    declared.unwrap_or_else(|| if is_utf8() { UTF_8 } else { WINDOWS_1252 }).decode(body).0
 }
 
 fn declared_in(body: &[u8]) -> Option<&'static Encoding> {

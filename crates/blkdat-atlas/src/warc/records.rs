@@ -205,6 +205,11 @@ impl<'a> Records<'a> {
                 None => self.read_more_of_record()?,
             }
         };
+        // A record that was cut off inside its header runs into the next one's.
+        if memmem::find_iter(&self.unread()[..header], b"\nWARC-Type:").nth(1).is_some() {
+            self.examined = 0;
+            return Err(Fault::Malformed);
+        }
         self.examined = header;
         let block = Header::block_length(&self.unread()[..header]).ok_or(Fault::Malformed)?;
         if block > self.stream.most_bytes().saturating_sub(self.offset) {

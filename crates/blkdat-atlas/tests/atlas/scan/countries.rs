@@ -84,7 +84,7 @@ fn text_in_an_undeclared_charset_is_taken_for_no_other_language() {
     for (charset, text) in [(WINDOWS_1251, russian), (KOI8_R, russian), (GBK, &CHINESE[..57])] {
         assert_eq!(language(&charset.encode(text).0), None, "{charset:?}");
     }
-    assert_eq!(language(&[russian.as_bytes(), b" \xa9"].concat()).unwrap(), "ru");
+    assert_eq!(language(&[russian.as_bytes(), b" \xa9"].concat()), None);
 }
 
 #[test]

@@ -203,3 +203,12 @@ fn records_and_bodies_above_the_limit_are_counted() {
         );
     }
 }
+
+#[test]
+fn a_record_that_is_cut_inside_its_header_is_counted() {
+    let (cut, next) = (page("http://a.de/", P2PKH), page("http://a.fr/", P2SH));
+    let url_at = cut.windows(4).position(|bytes| bytes == b"a.de").unwrap();
+    let (hits, summary) = scan(&[&next, &cut[..url_at], &next].concat());
+    assert!(hits.iter().all(|hit| hit.url == "http://a.fr/"));
+    assert_eq!((summary.records, summary.damaged_records), (2, 1));
+}
