@@ -36,7 +36,8 @@ const UNDETECTED_LONG: &str = "\
     swa=sw tat=tt tgk=tg uig=ug";
 
 /// Languages whose code is an unrelated country's too. Pages double it, as in Facebook's `ar_AR`.
-const LOOKALIKES: &str = "af am ar be bn bs ca cy et gl gu km kn ky ml ms ne pa ps sl sr sv tg uk vi";
+const LOOKALIKES: &str =
+    "af am ar be bn bs ca cy et gl gu km kn ky ml ms ne pa ps sl sr sv tg uk vi";
 
 /// A language tag as pages write it: `pt-BR`, `pt_br`, `zh-Hant-TW`, or Common Crawl's `por`.
 pub(crate) struct Locale {
@@ -56,7 +57,8 @@ impl Locale {
         let region = parts.find(|part| part.len() != 4).filter(|part| part.len() == 2);
         let is_lookalike = LOOKALIKES.split(' ').any(|other| other == code);
         // Facebook's `es_LA` is Latin America, not Laos.
-        let is_false = |part: &str| (is_lookalike && part == code) || (code == "es" && part == "la");
+        let is_false =
+            |part: &str| (is_lookalike && part == code) || (code == "es" && part == "la");
         let region = region.filter(|part| !is_false(part));
         Some(Self { language, region: region.map(str::to_ascii_uppercase) })
     }
@@ -81,7 +83,8 @@ pub(crate) fn country_of(language: &str) -> Option<&'static str> {
 
 /// Whether a Chinese text is in the characters of Taiwan, Hong Kong and Macao.
 pub(crate) fn is_traditional(text: &str) -> bool {
-    let count = |common: &str| text.chars().filter(|&c| !c.is_ascii() && common.contains(c)).count();
+    let count =
+        |common: &str| text.chars().filter(|&c| !c.is_ascii() && common.contains(c)).count();
     count("們這個為來說會國與對幣時發") > count("们这个为来说会国与对币时发")
 }
 

@@ -26,7 +26,8 @@ pub(super) fn find(image: &GrayImage, most: usize, quarters: u16) -> Option<Vec<
     let (mut found, mut edges) = (Vec::<Pattern>::new(), vec![0; width + 2]);
     // A pattern's centre is at least three pixels high.
     for (y, row) in pixels.chunks_exact(width).enumerate().step_by(3) {
-        let (dark, light) = row.iter().fold((255u8, 0u8), |(min, max), &p| (p.min(min), p.max(max)));
+        let (dark, light) =
+            row.iter().fold((255u8, 0u8), |(min, max), &p| (p.min(min), p.max(max)));
         if light - dark < CONTRAST {
             continue;
         }

@@ -90,7 +90,8 @@ fn data_images_are_read_however_they_are_escaped() {
     let (start, digits) = uri.split_once(',').unwrap();
     assert!(digits.contains('+') && digits.contains('/'));
     let wrapped = format!("{}\r\n    {}", &digits[..76], &digits[76..]);
-    let escaped = [("/", "\\/"), ("/", "\\u002F"), ("+", "&#x2B;"), ("+", "%2B")].map(|(a, b)| digits.replace(a, b));
+    let escaped = [("/", "\\/"), ("/", "\\u002F"), ("+", "&#x2B;"), ("+", "%2B")]
+        .map(|(a, b)| digits.replace(a, b));
     for digits in escaped.into_iter().chain([digits.into(), wrapped]) {
         let (hits, _) = scan(&page(URL, format!("<img src=\"{start},{digits}\">")));
         assert_eq!((found(&hits), &hits[0].url[..]), (vec![(P2PKH, Qr)], URL));
