@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import random
 import re
@@ -25,6 +26,8 @@ MEMORY_LIMIT = 1 << 30
 CONNECTIONS = 16
 KEYS = 20_000
 MEMPOOL = 2_000
+# Some systems evict idle pages within a minute.
+WARM_SECONDS = 20
 DAY = 86_400
 METRICS = ["blocks", "transactions", "new_coins", "volume", "fees"]
 
@@ -167,9 +170,13 @@ def serving(blkdat: str, *arguments: object) -> Iterator[tuple[str, int]]:
             server.terminate()
 
 
-def judge(url: str, loads: dict[str, list[str]], seconds: int, scratch: Path) -> bool:
-    holds = True
+def judge(url: str, loads: dict[str, list[str]], seconds: int, scratch: Path, *read: Path) -> bool:
+    """`read` are the directories that the server reads."""
+    holds, warmed_at = True, -math.inf
     for name, paths in loads.items():
+        if time.monotonic() - warmed_at > WARM_SECONDS:
+            warm_up(*read)
+            warmed_at = time.monotonic()
         run = load(url, paths, seconds, scratch)
         is_good = run["p99"] <= MOST_P99_MS and not run["errors"]
         figures = "{rate:8.0f}/s  p50 {p50:5.1f} ms  p99 {p99:5.1f} ms  {errors} errors"
@@ -178,10 +185,13 @@ def judge(url: str, loads: dict[str, list[str]], seconds: int, scratch: Path) ->
     return holds
 
 
-def warm_up(store: Path) -> None:
+def warm_up(*directories: Path) -> None:
     """As in the other benchmarks, what is timed is in the page cache and the disk is idle."""
-    for file in filter(Path.is_file, store.rglob("*")):
-        file.read_bytes()
+    buffer = bytearray(1 << 20)
+    for path in (path for one in directories for path in one.rglob("*") if path.is_file()):
+        with path.open("rb", buffering=0) as file:
+            while file.readinto(buffer):
+                pass
     os.sync()
 
 
@@ -198,8 +208,7 @@ def large_chain(blkdat: str, chain: Path, seconds: int, scratch: Path) -> bool:
         rate = size / took / 1e6
         print(f"built in {took:.1f} s: {rate:.0f} MB/s, {stored / size * 1e3:.0f} MB per GB")
         loads = workloads(Api(url), export, scratch)
-        warm_up(store)
-        holds = judge(url, loads, seconds, scratch)
+        holds = judge(url, loads, seconds, scratch, chain, store)
         [peak] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
         print(f"peak memory {int(peak) >> 10} MiB")
         return holds and rate >= LEAST_MB_PER_SECOND and int(peak) << 10 <= MEMORY_LIMIT

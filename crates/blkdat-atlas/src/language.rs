@@ -119,7 +119,7 @@ fn detect(text: &str) -> Option<whatlang::Info> {
         }
     }
     // Text in a wrong charset is mostly these, and would be taken for some country's language.
-    let is_debris = |c: &char| matches!(c, '\u{80}'..='\u{ff}' | char::REPLACEMENT_CHARACTER);
+    let is_debris = |c: &char| matches!(*c, '\u{80}'..='\u{ff}' | char::REPLACEMENT_CHARACTER);
     if 3 * sample.chars().filter(is_debris).count() > sample.chars().count() {
         return None;
     }

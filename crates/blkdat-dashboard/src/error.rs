@@ -22,6 +22,9 @@ pub enum Error {
     /// The source no longer has the bytes that were indexed.
     #[error("{0} has changed since it was indexed; delete the store, and it is built again")]
     Changed(String),
+    /// The node has stored blocks that it has not connected yet.
+    #[error("the newest blocks await a parent or an undo file; if none comes, delete the store")]
+    Unsettled,
     /// The source has nothing to show.
     #[error("no block of the source has a known height, and the dashboard finds blocks by height")]
     NoHeights,

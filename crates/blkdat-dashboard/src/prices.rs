@@ -25,7 +25,7 @@ use crate::{Error, Result};
 pub struct PriceHistory(pub BTreeMap<String, [Vec<(u32, f64)>; 3]>);
 
 impl PriceHistory {
-    /// All that is in the directory `saved` is this function's.
+    /// Keeps the series in a folder of `saved`, in place of those of other files.
     pub fn read(
         paths: &[PathBuf],
         reader: impl Fn(Period) -> Prices,
@@ -41,7 +41,7 @@ impl PriceHistory {
         }
         let folder = saved.join(fingerprint(&files, &reader(Period::Day), options));
         if !folder.exists() {
-            fs::remove_dir_all(saved).ok();
+            delete_series(saved);
             fs::create_dir_all(&folder).map_err(blkdat::Error::io(folder.display()))?;
         }
         for by in Period::ALL {
@@ -65,6 +65,16 @@ impl PriceHistory {
             }
         }
         Ok(history)
+    }
+}
+
+/// Deletes only the folders that are named after a fingerprint.
+fn delete_series(saved: &Path) {
+    let is_ours = |name: &str| name.len() == 16 && u64::from_str_radix(name, 16).is_ok();
+    for entry in saved.read_dir().into_iter().flatten().flatten() {
+        if entry.file_name().to_str().is_some_and(is_ours) {
+            fs::remove_dir_all(entry.path()).ok();
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use std::{
 
 use blkdat::{Chain, StoreEntry, url_scheme};
 
-use crate::{Result, dashboard::App, events::Event};
+use crate::{Error, Result, dashboard::App, events::Event};
 
 /// The longest that a thread takes to notice a cancellation.
 pub const TICK: Duration = Duration::from_millis(50);
@@ -96,6 +96,8 @@ impl Watch {
         if let Some(live) = &app.live {
             chain = live.without_disconnected(&chain);
         }
-        app.store.sync(&chain)
+        app.store.sync(&chain)?;
+        let is_behind = app.store.read().blocks.len() < chain.len();
+        if is_behind { Err(Error::Unsettled) } else { Ok(()) }
     }
 }

@@ -32,6 +32,8 @@ const MINED_GRACE: Duration = Duration::from_secs(60);
 
 const RECONNECT: Duration = Duration::from_secs(1);
 
+const NO_ANSWER_YET: &str = "the node has not answered yet";
+
 pub struct Live {
     node: Follow,
     network: Option<Network>,
@@ -72,7 +74,7 @@ impl Live {
             return Err(error.into());
         }
         let state = State {
-            outage: Some("the node has not answered yet".into()),
+            outage: Some(NO_ANSWER_YET.into()),
             mempool: BTreeMap::new(),
             rolling: Rolling::default(),
             statistics: Rolling::default().statistics(now()).into(),
@@ -143,7 +145,8 @@ impl Live {
             self.take_in(app, &events?);
         }
         // The first cause of an outage stays, as each new attempt starts by knowing none.
-        if self.state.read().outage.is_none() || follower.outage().is_none() {
+        let known = self.state.read().outage.clone().filter(|cause| cause != NO_ANSWER_YET);
+        if known.is_none() || follower.outage().is_none() {
             self.set_outage(app, follower.outage());
         }
         Ok(())

@@ -15,7 +15,7 @@ mod update;
 use std::{collections::HashSet, mem, path::Path, sync::RwLockReadGuard};
 
 pub use account::Account;
-use blkdat::{Chain, Options};
+use blkdat::{Chain, Excerpts, Options};
 use blkdat_spill::with_spent_outputs;
 pub use block::BlockEntry;
 pub use directory::Directory;
@@ -53,7 +53,7 @@ impl Store {
         let (options, mut state) = (chain.options(), None);
         if let Some(database) = directory.tidy()? {
             let found = load(&database, options)?;
-            match route(&found, chain)? {
+            match route(&found, &settled(&found, chain))? {
                 Route::Keep(_) => state = Some(found),
                 Route::Build(reason) => {
                     notes(&format!("the store is out of date: {reason}"));
@@ -75,6 +75,7 @@ impl Store {
 
     /// Makes the store that of the chain, while it is being read. One thread at a time may call it.
     pub fn sync(&self, chain: &Chain) -> Result<()> {
+        let chain = &settled(&self.read(), chain);
         let route = route(&self.read(), chain)?;
         let reason = match route {
             Route::Build(reason) => reason,
@@ -92,6 +93,8 @@ impl Store {
 
     /// Gives the reason if it comes to a step that only a build can make.
     fn update(&self, chain: &Chain, kept: usize) -> Result<Option<&'static str>> {
+        // A file that is open may have been replaced by a longer one, or deleted.
+        self.state.write().excerpts = Excerpts::new(chain.options());
         while self.read().blocks.len() > kept {
             let update = Update::remove_tip(&self.read())?;
             let Some(update) = update else { return Ok(Some("a reorganisation goes too deep")) };
@@ -128,13 +131,32 @@ fn build(directory: &Directory, chain: &Chain, notes: &Notes) -> Result<State> {
     attempt().inspect_err(|_: &Error| drop(directory.delete(&database)))
 }
 
-fn route(state: &State, chain: &Chain) -> Result<Route> {
+/// How many blocks the store and the chain start with alike.
+fn in_common(state: &State, chain: &Chain) -> usize {
     let pairs = state.blocks.iter().zip(chain.infos());
-    let kept = pairs
+    pairs
         .take_while(|(ours, info)| {
             Some(ours.height) == info.height && ours.mark == block::mark(info)
         })
-        .count();
+        .count()
+}
+
+/// A node stores blocks before it connects them, and out of order. Those in a file that has no undo
+/// file yet pass for connected, so they are left for later, and so are those beyond a new hole.
+fn settled(state: &State, chain: &Chain) -> Chain {
+    let kept = in_common(state, chain);
+    let old = chain.slice(0..kept);
+    let expects_undo = old.infos().any(|info| info.transaction_count > 1) && old.has_undo_files();
+    let stays_whole = state.about.is_whole && kept == state.blocks.len();
+    let is_early = |&at: &usize| {
+        let is_past_hole = chain.info(at).and_then(|info| info.height) != Some(at as u32);
+        (stays_whole && is_past_hole) || (expects_undo && !chain.slice(at..at + 1).has_undo_files())
+    };
+    chain.slice(0..(kept..chain.len()).find(is_early).unwrap_or(chain.len()))
+}
+
+fn route(state: &State, chain: &Chain) -> Result<Route> {
+    let kept = in_common(state, chain);
     let present: HashSet<_> = chain.files().collect();
     let used: HashSet<_> = state.blocks[..kept].iter().map(|block| block.file).collect();
     let used = used.into_iter().map(|file| state.tables.file(file)).collect::<Result<Vec<_>>>()?;
@@ -148,6 +170,9 @@ fn route(state: &State, chain: &Chain) -> Result<Route> {
         Route::Build("block files have moved")
     } else if state.about.has_undo_files && !chain.slice(0..kept).has_undo_files() {
         Route::Build("undo files are gone")
+    } else if state.blocks_without_fees > 0 && !state.about.has_undo_files && chain.has_undo_files()
+    {
+        Route::Build("undo files have been added")
     } else if new_bytes > SMALL_UPDATE.max(chain.size() / BUILD_ADVANTAGE) {
         Route::Build("so many blocks are new that a build is quicker")
     } else {

@@ -135,10 +135,13 @@ fn only_known_hosts_are_answered_and_always_with_a_policy() {
     let home = scene.home.path();
     fs::write(home.join("index.html"), "the atlas").unwrap();
     let served = Served::new(scene.source.path(), home, |dashboard| {
-        dashboard.allowed_hosts(vec!["node.example".into()]).atlas(home.to_owned())
+        dashboard
+            .allowed_hosts(vec!["node.example".into(), "b.example:8".into()])
+            .atlas(home.to_owned())
     });
     let served = served.unwrap();
-    let allowed = ["localhost:1", "[::1]:80", "Node.Example"].map(|host| (host, 200));
+    let allowed =
+        ["localhost:1", "[::1]:80", "Node.Example", "b.example:8"].map(|host| (host, 200));
     let refused = ["other.example", "localhost.example", "127.0.0.1.example", "a@localhost"];
     for (host, status) in allowed.into_iter().chain(refused.map(|host| (host, 403))) {
         assert_eq!(served.request("/api/status", &[("host", host)]).status(), status, "{host}");

@@ -82,3 +82,20 @@ fn saved_prices_give_way_when_their_file_changes() {
         }
     }
 }
+
+#[test]
+fn price_files_in_the_store_are_left_alone() {
+    let scene = Scene::new(&Chain::sample(1, 2));
+    let store = scene.home.path().join("store");
+    let serve = |prices| {
+        Served::new(scene.source.path(), scene.home.path(), |dashboard| {
+            dashboard.store(store.clone()).prices(prices, blkdat_analysis::Prices::new)
+        })
+    };
+    drop(serve(Vec::new()).unwrap());
+    let file = store.join("prices/someUSD.csv");
+    fs::create_dir_all(store.join("prices")).unwrap();
+    fs::write(&file, "1700000000,35000,1\n").unwrap();
+    serve(vec![file.clone()]).unwrap().get("/api/prices?currency=USD");
+    assert!(file.exists());
+}

@@ -3,6 +3,7 @@
 use std::{
     fs,
     io::{BufRead, BufReader},
+    path::Path,
 };
 
 use blkdat_testkit::{
@@ -130,4 +131,67 @@ fn a_source_that_loses_a_file_or_is_pruned_says_so() {
     (0..4).for_each(remove);
     served.until(|status| status["first_height"] == 5 && !lacks(status, "updates"));
     assert!(lacks(&served.get("/api/status"), "history"));
+}
+
+const FILE_FOR_EACH_BLOCK: Layout = Layout { max_file_size: 1, undo_files: true, ..Layout::PLAIN };
+
+/// Takes the files that start so out of a directory, and gives a way to put them back.
+fn take_away(directory: &Path, start: &str) -> impl FnOnce() + use<> {
+    let paths = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
+    let chosen =
+        paths.filter(|path| path.file_name().unwrap().to_str().unwrap().starts_with(start));
+    let files: Vec<_> = chosen.map(|path| (fs::read(&path).unwrap(), path)).collect();
+    files.iter().for_each(|(_, path)| fs::remove_file(path).unwrap());
+    move || files.into_iter().for_each(|(bytes, path)| fs::write(path, bytes).unwrap())
+}
+
+#[test]
+fn blocks_that_the_node_has_stored_but_not_connected_are_waited_for() {
+    for is_parent_late in [false, true] {
+        let mut chain = Chain::sample(6, 8);
+        let (mut scene, stored) =
+            (Scene::laid_out(&chain, FILE_FOR_EACH_BLOCK), chain.blocks().len());
+        drop(scene.serve());
+        let [parent, child] = [(); 2].map(|()| chain.mine_spends(2).clone());
+        scene.source.append([if is_parent_late { &child } else { &parent }]);
+        let put_back = take_away(scene.source.path(), &format!("rev{stored:05}"));
+
+        let served = scene.serve();
+        served.until(|status| status["missing"].to_string().contains("await"));
+        assert_eq!(served.get("/api/status")["tip"]["height"], stored - 1);
+        scene.source.append([if is_parent_late { &parent } else { &child }]);
+        put_back();
+        served.reach(&chain);
+        assert_eq!(served.builds(), 0);
+        assert!(served.rows("/api/blocks", 1000).iter().all(|block| block["fees"].is_number()));
+    }
+}
+
+#[test]
+fn undo_files_that_are_added_later_give_the_fees() {
+    let chain = Chain::sample(7, 12);
+    let home = tempfile::tempdir().unwrap();
+    let layout = Layout { first_file: 5, ..FILE_FOR_EACH_BLOCK };
+    let scene =
+        Scene { source: layout.write(home.path().join("blocks"), &chain.blocks()[5..]), home };
+    let put_back = take_away(scene.source.path(), "rev");
+    let has_fees = || scene.serve().rows("/api/blocks", 1000).iter().all(|b| b["fees"].is_number());
+    assert!(!has_fees());
+    put_back();
+    assert!(has_fees());
+}
+
+#[test]
+fn a_file_that_is_replaced_by_a_longer_one_is_read_anew() {
+    let mut chain = Chain::sample(8, 6);
+    let scene = Scene::laid_out(&chain, Layout::default());
+    let served = scene.serve();
+    served.get("/api/block/5");
+    chain.mine_spends(2);
+    let longer = Scene::laid_out(&chain, Layout::default());
+    for name in ["rev00000.dat", "blk00000.dat"] {
+        fs::rename(longer.source.path().join(name), scene.source.path().join(name)).unwrap();
+    }
+    served.reach(&chain);
+    served.equals_a_fresh_one(&[&chain]);
 }
