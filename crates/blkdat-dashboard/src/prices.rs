@@ -3,7 +3,6 @@
 use std::{
     collections::BTreeMap,
     fs::{self, File},
-    io,
     path::{Path, PathBuf},
     time::SystemTime,
 };
@@ -32,10 +31,7 @@ impl PriceHistory {
         saved: &Path,
         options: &Options,
     ) -> Result<Self> {
-        let (mut history, mut files) = (Self::default(), Vec::new());
-        for path in paths {
-            files.extend(files_at(path).map_err(blkdat::Error::io(path.display()))?);
-        }
+        let (mut history, files) = (Self::default(), Prices::files(paths)?);
         if files.is_empty() {
             return Ok(history);
         }
@@ -95,18 +91,4 @@ fn fingerprint(files: &[PathBuf], reader: &Prices, options: &Options) -> String 
 pub fn extent(series: &[Vec<(u32, f64)>; 3]) -> Option<(u32, u32)> {
     let minutes = &series[Period::Minute as usize];
     Some((minutes.first()?.0, minutes.last()?.0))
-}
-
-fn files_at(path: &Path) -> io::Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.into()]);
-    }
-    let files = path.read_dir()?.map(|entry| Ok(entry?.path()));
-    let mut files = files.collect::<io::Result<Vec<_>>>()?;
-    files.retain(|file| {
-        let name = file.to_string_lossy().to_ascii_lowercase();
-        name.ends_with(".csv") || name.ends_with(".csv.gz")
-    });
-    files.sort();
-    if files.is_empty() { Err(io::Error::other("it holds no .csv file")) } else { Ok(files) }
 }

@@ -73,8 +73,9 @@ impl Pile {
     pub fn hold(&mut self, records: &[u8]) {
         let needed = self.tail.len() + records.len() + LINK_ROOM;
         if needed > self.tail.capacity() {
-            // Growing in steps would leave the heap full of holes.
-            self.tail.reserve_exact(needed.max(self.chunk_size) - self.tail.len());
+            // Growing in small steps would leave the heap full of holes.
+            let room = if needed > self.chunk_size { needed + needed / 2 } else { self.chunk_size };
+            self.tail.reserve_exact(room - self.tail.len());
         }
         self.tail.extend_from_slice(records);
         self.size += records.len() as u64;
@@ -142,21 +143,26 @@ impl Pile {
         let bounds = self.bounds(order, self.size.div_ceil(wanted as u64).clamp(2, most))?;
         let ranks: Vec<u64> = bounds.iter().map(|(rank, _)| *rank).collect();
 
-        // A pile that is only a little too large is split in memory, without reserving all of it.
-        let held = self.size.saturating_mul(8).min(held as u64) as usize;
+        // A pile that is only a little too large is split in memory, however uneven its parts.
+        let fits = self.size <= held as u64;
+        let held = self.size.saturating_mul(2).min(held as u64) as usize;
         let scratch = Scratch::new(self.scratch.options(), self.size.saturating_sub(held as u64));
         let mut piles: Vec<_> = Self::several(2 * bounds.len() + 1, held, once(scratch)).collect();
         piles.iter_mut().skip(1).step_by(2).for_each(|pile| pile.has_one_key = true);
         self.for_each(|Record { key, whole, .. }| {
             let rank = order.rank(key);
             let below = ranks.partition_point(|&bound| bound < rank);
-            if ranks.get(below) != Some(&rank) {
-                return piles[2 * below].push(whole);
+            let search =
+                || bounds.binary_search_by(|(at, bound)| (*at, &bound[..]).cmp(&(rank, key)));
+            let pile = match if ranks.get(below) == Some(&rank) { search() } else { Err(below) } {
+                Ok(equal) => &mut piles[2 * equal + 1],
+                Err(below) => &mut piles[2 * below],
+            };
+            if !fits {
+                return pile.push(whole);
             }
-            match bounds.binary_search_by(|(at, bound)| (*at, &bound[..]).cmp(&(rank, key))) {
-                Ok(equal) => piles[2 * equal + 1].push(whole),
-                Err(below) => piles[2 * below].push(whole),
-            }
+            pile.hold(whole);
+            Ok(())
         })?;
         Ok(piles)
     }

@@ -7,10 +7,11 @@ mod file;
 mod header;
 mod input;
 mod layout;
+mod paths;
 mod values;
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::BTreeMap,
     mem,
     path::{Path, PathBuf},
 };
@@ -106,11 +107,19 @@ impl Prices {
         Self { options, ..self }
     }
 
+    /// The files that [`read`](Self::read) takes for these paths. A directory stands for its `.csv`
+    /// and `.csv.gz` files.
+    pub fn files(
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> blkdat::Result<Vec<PathBuf>> {
+        paths::distinct_files(paths)
+    }
+
     /// Reads local files, several at a time, whose rows may come in any order. A name that ends in
     /// `.gz` is decompressed. A file that is named twice is read once.
     pub fn read(&self, files: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<PriceSeries> {
         self.chosen_currency()?;
-        let paths = distinct_local_paths(files)?;
+        let paths = Self::files(files)?;
         let sizes = paths.iter().filter_map(|path| Some(path.metadata().ok()?.len()));
         self.options.progress.begin("reading prices", sizes.sum());
 
@@ -166,25 +175,6 @@ impl Prices {
         flush(open)?;
         Ok(summary)
     }
-}
-
-fn distinct_local_paths(
-    files: impl IntoIterator<Item = impl AsRef<Path>>,
-) -> blkdat::Result<Vec<PathBuf>> {
-    let (mut paths, mut seen) = (Vec::new(), HashSet::new());
-    for file in files {
-        let path = file.as_ref();
-        if let Some(url) = path.to_str().filter(|path| blkdat::url_scheme(path).is_some()) {
-            let reason = "prices are read from local paths; download the file first".into();
-            let value = blkdat::quotable(url);
-            return Err(blkdat::Error::InvalidOption { name: "file", value, reason });
-        }
-        // A file that is missing is reported when it is opened.
-        if seen.insert(path.canonicalize().unwrap_or_else(|_| path.into())) {
-            paths.push(path.into());
-        }
-    }
-    Ok(paths)
 }
 
 fn merge(partition: Partition, by: Period, layout: &Layout<PriceRows>) -> Result<Batch> {

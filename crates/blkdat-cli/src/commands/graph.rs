@@ -39,13 +39,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    args.source.require_outside("out", &args.out)?;
-    if let Some(list) = &args.addresses {
-        let (store, names) =
-            (args.source.options().store, Graph::file_names(args.tool, args.format));
-        names
-            .iter()
-            .try_for_each(|name| require_outside(&*store, "out", args.out.join(name), [list]))?;
+    // The graph refuses a URL itself.
+    if blkdat::url_scheme(&args.out.to_string_lossy()).is_none() {
+        args.require_outside()?;
     }
     let summary = with_bar(|| {
         let chain = args.source.open()?;
@@ -55,6 +51,11 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
             .max_pairs(args.max_pairs);
         anyhow::Ok(graph.write(&chain, &args.out, args.tool, args.format)?)
     })?;
+    if summary.edges == 0 && args.addresses.is_some() {
+        print::note(
+            "no edges for these addresses; coins paid to a bare public key belong to a vertex of their own",
+        );
+    }
     if args.json {
         return Ok(print::json(&summary)?);
     }
@@ -64,4 +65,15 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         report.count("unknown spends", summary.unknown_spent_outputs);
     }
     Ok(report.coverage(&summary.coverage).print()?)
+}
+
+impl Args {
+    fn require_outside(&self) -> anyhow::Result<()> {
+        self.source.require_outside("out", &self.out)?;
+        let store = self.source.options().store;
+        for name in Graph::file_names(self.tool, self.format) {
+            require_outside(&*store, "out", self.out.join(name), &self.addresses)?;
+        }
+        Ok(())
+    }
 }

@@ -13,7 +13,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// CSV files of trades (time,price,volume) or of daily closes, gzipped or not
+    /// CSV files of trades (time,price,volume) or of daily closes, gzipped or not, or directories of them
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// The file to write: .parquet, .csv or .jsonl

@@ -49,6 +49,10 @@ fn prices_keep_their_input() {
     fs::copy(testdata().join("prices/generatedUSD.csv"), &desk.source).unwrap();
     assert_eq!(desk.run("prices --out someUSD.csv").0, 2);
     assert!(desk.lines("prices --by day")[1].starts_with("2024-01-01T00:00:00Z,USD,"));
+
+    desk.source = testdata().join("prices");
+    let days = desk.lines("prices --by day");
+    assert!(days[1].contains(",EUR,") && days[2].contains(",USD,"), "{days:?}");
 }
 
 #[test]

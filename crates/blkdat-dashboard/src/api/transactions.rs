@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{
     Amount, Answer, Failure, Request, Time,
     rows::{Page, ScriptColumns, TransactionRow},
-    values::{hex, text},
+    values::{Hex, text},
 };
 use crate::{
     Error,
@@ -52,13 +52,13 @@ pub fn coinbase_text(tx: Transaction<'_>) -> Option<String> {
 }
 
 #[derive(Serialize)]
-struct Input {
+struct Input<'a> {
     input_index: usize,
     spent_txid: Option<Txid>,
     spent_output_index: Option<u32>,
-    script_sig: String,
+    script_sig: Hex<'a>,
     sequence: u32,
-    witness: Vec<String>,
+    witness: Vec<Hex<'a>>,
     spent_height: Option<u32>,
     value: Option<Amount>,
     #[serde(flatten)]
@@ -77,7 +77,7 @@ struct Output {
     name_value: Option<String>,
 }
 
-fn input_rows(resolved: &Resolved<'_>, offset: usize, limit: usize) -> Vec<Input> {
+fn input_rows<'a>(resolved: &Resolved<'a>, offset: usize, limit: usize) -> Vec<Input<'a>> {
     let tx = resolved.tx;
     let all = tx.inputs().zip(tx.witnesses()).zip(resolved.coins()).enumerate();
     let rows = all.skip(offset).take(limit).map(|(input_index, ((input, witness), coin))| {
@@ -87,9 +87,9 @@ fn input_rows(resolved: &Resolved<'_>, offset: usize, limit: usize) -> Vec<Input
             input_index,
             spent_txid: spent.map(|spent| spent.txid),
             spent_output_index: spent.map(|spent| spent.index),
-            script_sig: hex(input.script_sig()),
+            script_sig: Hex(input.script_sig()),
             sequence: input.sequence(),
-            witness: witness.items().map(hex).collect(),
+            witness: witness.items().map(Hex).collect(),
             spent_height: coin.and_then(|coin| coin.height()),
             value: coin.map(|coin| coin.value().into()),
             script: script.unwrap_or_default(),
@@ -117,13 +117,13 @@ fn output_rows(resolved: &Resolved<'_>, offset: usize, limit: usize) -> Vec<Outp
 }
 
 #[derive(Serialize)]
-struct Details {
+struct Details<'a> {
     #[serde(flatten)]
     row: TransactionRow,
     confirmations: u32,
     first_seen: Option<Time>,
     coinbase_text: Option<String>,
-    inputs: Vec<Input>,
+    inputs: Vec<Input<'a>>,
     outputs: Vec<Output>,
 }
 

@@ -1,9 +1,13 @@
 //! How amounts, times and bytes are written.
 
-use std::cell::Cell;
+use std::{
+    cell::Cell,
+    io::{self, Write},
+};
 
 use chrono::{DateTime, SecondsFormat, Utc};
 use serde::{Serialize, Serializer};
+use serde_json::ser::Formatter;
 
 /// JavaScript rounds numbers above 2^53, so it asks for strings.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,13 +24,39 @@ thread_local! {
 impl Amounts {
     pub fn json(self, value: &impl Serialize) -> Vec<u8> {
         AMOUNTS.set(self);
-        serde_json::to_vec(value).expect("the API's types serialise")
+        let mut json = serde_json::Serializer::with_formatter(Vec::new(), BytesAsHex);
+        value.serialize(&mut json).expect("the API's types serialise");
+        json.into_inner()
     }
 
     /// Its amounts are strings, since a `Value` has no 128-bit numbers.
     pub fn tree(value: &impl Serialize) -> serde_json::Value {
-        AMOUNTS.set(Self::Strings);
-        serde_json::to_value(value).expect("the API's types serialise")
+        serde_json::from_slice(&Self::Strings.json(value)).expect("it was written as JSON")
+    }
+}
+
+/// Written as hex. Unlike a string, that is not searched for what to escape, which for signatures
+/// would be most of an answer's time.
+pub struct Hex<'a>(pub &'a [u8]);
+
+impl Serialize for Hex<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0)
+    }
+}
+
+struct BytesAsHex;
+
+impl Formatter for BytesAsHex {
+    fn write_byte_array<W: Write + ?Sized>(&mut self, out: &mut W, bytes: &[u8]) -> io::Result<()> {
+        let mut digits = [0; 256];
+        out.write_all(b"\"")?;
+        for part in bytes.chunks(digits.len() / 2) {
+            let digits = &mut digits[..2 * part.len()];
+            const_hex::encode_to_slice(part, digits).expect("two digits for each byte");
+            out.write_all(digits)?;
+        }
+        out.write_all(b"\"")
     }
 }
 
