@@ -5,6 +5,7 @@ use std::{
     io::{self, ErrorKind, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
     sync::{Mutex, OnceLock, PoisonError},
+    thread,
 };
 
 use blkdat::{Error, Options, Result};
@@ -16,6 +17,8 @@ const CHECK_EVERY: u64 = 8 << 20;
 
 /// A large job stops short of filling the disk, which a node may be running on.
 const LEFT_FREE: u64 = 256 << 20;
+
+const SLOW_TO_FREE: u64 = 64 << 20;
 
 /// Where some bytes were written.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -94,6 +97,17 @@ impl Scratch {
         let _cursor = self.end.lock().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(offset))?;
         io::Read::read_exact(&mut file, buffer)
+    }
+}
+
+impl Drop for Scratch {
+    /// Closing a large file waits for the disk to free it, which would hold up the job's threads.
+    fn drop(&mut self) {
+        let size = *self.end.get_mut().unwrap_or_else(PoisonError::into_inner);
+        if let Some(open) = self.open.take().filter(|_| size > SLOW_TO_FREE) {
+            // If no thread can be had, the file is closed here.
+            thread::Builder::new().spawn(move || drop(open)).ok();
+        }
     }
 }
 

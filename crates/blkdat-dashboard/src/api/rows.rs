@@ -73,14 +73,13 @@ impl TransactionRow {
         let (tx, (block, tx_index)) = (resolved.tx, place.unzip());
         let (input_value, output_value) = (resolved.spent(|_| true), tx.output_value());
         let fee = input_value.map(|spent| if tx.is_coinbase() { 0 } else { spent - output_value });
-        let is_all_hashed = tx.size() == tx.stripped_size();
         Self {
             height: block.map(|block| block.height),
             block_hash: block.map(|block| block.hash),
             time: block.map(|block| Time::of(block.time)),
             tx_index,
             txid,
-            wtxid: if is_all_hashed { Wtxid::from_bytes(*txid.as_bytes()) } else { tx.wtxid() },
+            wtxid: resolved.wtxid(txid),
             version: tx.version(),
             lock_time: tx.lock_time(),
             size: tx.size(),

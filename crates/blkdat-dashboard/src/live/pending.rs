@@ -69,7 +69,8 @@ impl Pending {
         write_u32(&mut out, &rows["lock_time"], row);
 
         let first_seen = rows["first_seen"].as_primitive::<TimestampMicrosecondType>().value(row);
-        let body = Body { network, bytes: out, coins: coins(inputs), has_derived_coins: true };
+        let body =
+            Body { network, bytes: out, coins: coins(inputs), has_derived_coins: true, ids: None };
         Self { body, first_seen }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use blkdat::{BlockHash, BlockInfo, BlockRecord, MerkleRoot, Spends, Txid};
+use blkdat::{BlockHash, BlockInfo, BlockRecord, MerkleRoot, Spends, Transaction, Txid, Wtxid};
 use blkdat_analysis::Rules;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -79,11 +79,16 @@ pub struct Span {
     pub coins_size: u32,
     pub checksum: [u8; 2],
     /// Only of a large transaction.
-    pub txid: Option<Txid>,
+    pub ids: Option<(Txid, Wtxid)>,
 }
 
 /// From this size on, hashing a transaction again would be most of a request's work.
 const LARGE: u32 = 1_500;
+
+/// Without hashing, where it equals the txid.
+pub fn wtxid(tx: Transaction<'_>, txid: Txid) -> Wtxid {
+    if tx.size() == tx.stripped_size() { Wtxid::from_bytes(*txid.as_bytes()) } else { tx.wtxid() }
+}
 
 /// Shows that a file no longer holds what was indexed.
 pub fn checksum(transaction: &[u8], coins: &[u8]) -> [u8; 2] {
@@ -168,7 +173,8 @@ impl<'a> Digest<'a> {
     pub fn spans(&self) -> impl Iterator<Item = ([u8; 8], Vec<u8>)> {
         let (count, record) = (self.txids.len(), self.spends.record());
         let payload = record.map_or(&[][..], |record| record.as_bytes());
-        let bytes_of = |index| self.block.transaction(index).expect("below the count").as_bytes();
+        let tx_at = |index| self.block.transaction(index).expect("below the count");
+        let bytes_of = move |index| tx_at(index).as_bytes();
         let coins_of = move |index: usize| match (record, index) {
             (Some(record), 1..) => record.span(index - 1),
             (Some(record), 0) if count > 1 => record.span(0).start..record.span(0).start,
@@ -180,8 +186,9 @@ impl<'a> Digest<'a> {
             let span = |index: usize| {
                 let (bytes, coins) = (bytes_of(index), &payload[coins_of(index)]);
                 let (size, coins_size) = (bytes.len() as u32, coins.len() as u32);
-                let txid = (size >= LARGE).then_some(self.txids[index]);
-                Span { size, coins_size, checksum: checksum(bytes, coins), txid }
+                let txid = self.txids[index];
+                let ids = (size >= LARGE).then(|| (txid, wtxid(tx_at(index), txid)));
+                Span { size, coins_size, checksum: checksum(bytes, coins), ids }
             };
             let in_block = bytes_of(first).as_ptr().addr() - self.block.as_bytes().as_ptr().addr();
             let mut spans = Spans {

@@ -2,13 +2,13 @@
 
 use std::ops::{Bound, Range};
 
-use blkdat::{BlockHash, Coin, Coins, Format, Network, Transaction, Txid};
+use blkdat::{BlockHash, Coin, Coins, Format, Network, Transaction, Txid, Wtxid};
 use fjall::Readable;
 
 use super::{
     State,
     account::{Account, CHUNK, decode_chunk},
-    block::{BlockEntry, SPANS, Spans, Undo, checksum},
+    block::{BlockEntry, SPANS, Spans, Undo, checksum, wtxid},
     keys::{self, Position, WHOLE_BLOCK},
 };
 use crate::{Error, Result};
@@ -20,6 +20,8 @@ pub struct Body {
     /// Empty if they are unknown.
     pub coins: Vec<u8>,
     pub has_derived_coins: bool,
+    /// Where they are known without hashing.
+    pub ids: Option<(Txid, Wtxid)>,
 }
 
 /// A parsed [`Body`].
@@ -27,6 +29,7 @@ pub struct Resolved<'a> {
     pub tx: Transaction<'a>,
     pub network: Option<Network>,
     coins: Option<Coins<'a>>,
+    ids: Option<(Txid, Wtxid)>,
 }
 
 impl Body {
@@ -39,7 +42,7 @@ impl Body {
             false => Coins::parse(&self.coins, count, self.network),
         });
         let coins = coins.transpose().map_err(|_| Error::Damaged)?;
-        Ok(Resolved { tx, network: self.network, coins })
+        Ok(Resolved { tx, network: self.network, coins, ids: self.ids })
     }
 }
 
@@ -56,6 +59,10 @@ impl<'a> Resolved<'a> {
         if self.tx.is_coinbase() { Some(0) } else { self.coins().map(|coin| coin.map(value)).sum() }
     }
 
+    pub fn wtxid(&self, txid: Txid) -> Wtxid {
+        self.ids.map_or_else(|| wtxid(self.tx, txid), |(_, wtxid)| wtxid)
+    }
+
     pub fn paid_to(&self, script: &[u8]) -> i128 {
         let paid = self.tx.outputs().filter(|output| output.script_pubkey() == script);
         paid.map(|output| i128::from(output.value())).sum()
@@ -66,12 +73,11 @@ pub struct Confirmed {
     pub position: Position,
     pub time: u32,
     pub body: Body,
-    txid: Option<Txid>,
 }
 
 impl Confirmed {
     pub fn txid(&self) -> Result<Txid> {
-        self.txid.map_or_else(|| Ok(self.body.parse()?.tx.txid()), Ok)
+        self.body.ids.map_or_else(|| Ok(self.body.parse()?.tx.txid()), |(txid, _)| Ok(txid))
     }
 }
 
@@ -133,8 +139,9 @@ impl State {
             return Err(Error::Changed(format!("{} or its undo file", file.path())));
         }
         let has_derived_coins = matches!(spans.undo, Undo::Derived);
-        let body = Body { network: self.about.network, bytes, coins, has_derived_coins };
-        Ok(Confirmed { position, time: spans.time, body, txid: span.txid })
+        let body =
+            Body { network: self.about.network, bytes, coins, has_derived_coins, ids: span.ids };
+        Ok(Confirmed { position, time: spans.time, body })
     }
 
     /// Empty for a script that was never paid.
