@@ -66,6 +66,8 @@ pub(crate) struct Records<'a> {
     damaged_at: Option<u64>,
     cut_at: Option<u64>,
     is_at_file_start: bool,
+    /// Whether all of the file so far, if anything, is damage.
+    lacks_records: bool,
     /// The offset of the first record.
     pub began: Option<u64>,
     /// The offset of the record that was left for the next part of the file.
@@ -100,6 +102,7 @@ impl<'a> Records<'a> {
             damaged_at: None,
             cut_at: None,
             is_at_file_start: from == 0,
+            lacks_records: from == 0,
             began: None,
             stopped: None,
         })
@@ -108,7 +111,9 @@ impl<'a> Records<'a> {
     /// The next sound record. What is passed over on the way is counted in the summary.
     pub fn next(&mut self, summary: &mut Summary) -> Result<Option<Record<'_>>> {
         loop {
-            match self.find(summary) {
+            let found = self.find(summary);
+            self.lacks_records &= !matches!(found, Ok(Found::Record { .. } | Found::Oversized));
+            match found {
                 Ok(Found::Record { header, block }) => {
                     summary.records += 1;
                     let bytes = &self.buffer[self.start..][..header + block];
@@ -129,7 +134,7 @@ impl<'a> Records<'a> {
         if let Some(offset) = self.cut_at {
             return Err(Error::Truncated { file: self.path.into(), offset });
         }
-        if self.is_at_file_start {
+        if self.lacks_records && self.stopped.is_none() {
             let is_empty = summary.damaged_records == 0;
             return Err(self.not_warc(if is_empty { "it is empty" } else { "it has no record" }));
         }

@@ -212,3 +212,12 @@ fn a_record_that_is_cut_inside_its_header_is_counted() {
     assert!(hits.iter().all(|hit| hit.url == "http://a.fr/"));
     assert_eq!((summary.records, summary.damaged_records), (2, 1));
 }
+
+#[test]
+fn a_file_of_nothing_but_damage_is_an_error() {
+    let damaged = b"WARC/1.0\r\nWARC-Type: response\r\nContent-Length: x\r\n\r\n";
+    for file in [damaged.to_vec(), gzip(damaged)] {
+        let error = try_scan(&[], &file).unwrap_err().to_string();
+        assert!(error.contains("it has no record"), "{error}");
+    }
+}
