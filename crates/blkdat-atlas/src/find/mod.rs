@@ -21,6 +21,9 @@ const SEGWIT_LENGTHS: Range<usize> = 14..75;
 pub(crate) const SHORTEST: usize = SEGWIT_LENGTHS.start;
 /// The most letters and digits of an escape that can touch an address, as `%25253A` has.
 const MAX_ESCAPE: usize = 6;
+/// Enough for a pair of tags around each character. Another word may start inside each gap, so
+/// without a limit a long row of gaps takes quadratic time.
+const MAX_GAPS: usize = 256;
 
 /// Whether a page in any charset that extends ASCII may show an address once it is parsed.
 pub(crate) fn may_have_address(raw: &[u8]) -> bool {
@@ -93,7 +96,7 @@ fn can_start(byte: u8) -> bool {
 
 /// The address that starts at a position, and where it ends.
 fn address_at(bytes: &[u8], mut at: usize) -> Option<(Address, usize)> {
-    let (mut text, mut length, mut tried) = ([0; SEGWIT_LENGTHS.end], 0, 0);
+    let (mut text, mut length, mut tried, mut gaps) = ([0; SEGWIT_LENGTHS.end], 0, 0, 0);
     loop {
         let is_segwit = text[0] | 0x20 == b'b';
         let lengths = if is_segwit { SEGWIT_LENGTHS } else { BASE58_LENGTHS };
@@ -120,6 +123,7 @@ fn address_at(bytes: &[u8], mut at: usize) -> Option<(Address, usize)> {
                 return Some((address, at));
             }
         }
-        at = symbol.filter(|_| length > 0)?.1;
+        gaps += 1;
+        at = symbol.filter(|_| length > 0 && gaps <= MAX_GAPS)?.1;
     }
 }

@@ -9,23 +9,26 @@ use aho_corasick::AhoCorasick;
 
 use super::findings::Page;
 use crate::{
-    page::{Document, Mention},
+    page::{Document, Mentions},
     url,
 };
+
+/// Every reference is resolved against the base, so a longer one is passed over.
+const MAX_BASE: usize = 2048;
 
 /// The images of a file that have addresses in their codes.
 pub(super) struct Codes {
     /// Each with whether a page shows it.
-    by_url: HashMap<String, (Vec<Mention>, AtomicBool)>,
+    by_url: HashMap<String, (Mentions, AtomicBool)>,
     names: AhoCorasick,
 }
 
 impl Codes {
     pub fn new(images: &[Page]) -> Option<Self> {
-        let mut by_url = HashMap::<_, (Vec<_>, AtomicBool)>::new();
+        let mut by_url = HashMap::<_, (Mentions, AtomicBool)>::new();
         for image in images {
             let (mentions, _) = by_url.entry(url::key(&image.common.url)).or_default();
-            mentions.extend(image.mentions.clone());
+            image.mentions.iter().for_each(|mention| mentions.add(mention.clone()));
         }
         let names = images.iter().map(|image| url::telltale(&image.common.url));
         let names = AhoCorasick::new(names).ok().filter(|_| !images.is_empty())?;
@@ -39,7 +42,8 @@ impl Codes {
 
     /// Adds the addresses of the images that a page's attributes refer to.
     pub fn add_to(&self, document: &mut Document, page_url: &str) {
-        let base = document.base.as_ref().and_then(|base| url::resolve(page_url, base));
+        let base = document.base.as_ref().filter(|base| base.len() <= MAX_BASE);
+        let base = base.and_then(|base| url::resolve(page_url, base));
         let base = base.as_deref().unwrap_or(page_url);
         let mut seen = HashSet::new();
         for value in &document.references {
@@ -52,7 +56,7 @@ impl Codes {
                 let image = self.by_url.get(&key).filter(|_| seen.insert(key));
                 let Some((mentions, is_shown)) = image else { continue };
                 is_shown.store(true, Relaxed);
-                mentions.iter().for_each(|mention| document.mentions.add(mention.clone()));
+                mentions.list.iter().for_each(|mention| document.mentions.add(mention.clone()));
             }
         }
     }

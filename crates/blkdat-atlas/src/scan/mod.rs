@@ -41,6 +41,17 @@ struct Scanner {
 
 impl Scan {
     /// Starts to scan [files, directories, globs and lists](Self::files).
+    ///
+    /// ```
+    /// # let crawl = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata/crawl");
+    /// let mut reader = blkdat_atlas::Scan::default().read(&[crawl])?;
+    /// let mut rows = 0;
+    /// for batch in &mut reader {
+    ///     rows += batch?.num_rows() as u64;
+    /// }
+    /// assert_eq!(rows, reader.summary().hits);
+    /// # Ok::<(), blkdat_atlas::Error>(())
+    /// ```
     pub fn read(&self, sources: &[impl AsRef<str>]) -> Result<HitReader> {
         self.read_files(self.files(sources)?)
     }
@@ -54,6 +65,15 @@ impl Scan {
     ///
     /// The results of finished files are kept in a directory named `<out>.resume` until then. So
     /// after any failure the same call goes on with the other files, and with those that changed.
+    ///
+    /// ```
+    /// # let crawl = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata/crawl");
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// let out = folder.path().join("hits.parquet");
+    /// let summary = blkdat_atlas::Scan::default().write(&[crawl], out)?;
+    /// assert!(summary.hits > 0 && summary.damaged_records == 0);
+    /// # Ok::<(), blkdat_atlas::Error>(())
+    /// ```
     pub fn write(&self, sources: &[impl AsRef<str>], out: impl AsRef<Path>) -> Result<Summary> {
         let out = out.as_ref();
         FileFormat::from_path(out)?;

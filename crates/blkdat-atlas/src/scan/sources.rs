@@ -31,7 +31,8 @@ impl Scan {
             if named.is_empty() {
                 return Err(not_found(path, ""));
             } else if named.iter().any(is_crawl_file) {
-                named.retain(is_crawl_file);
+                // A glob such as `crawl/*` meets indexes and logs too.
+                named.retain(|entry| is_crawl_file(entry) || self.has_crawl_files(entry));
             }
             for entry in named {
                 if entry.is_dir {
@@ -50,6 +51,12 @@ impl Scan {
             return Err(Error::InvalidOption { name: "source", value: String::new(), reason });
         }
         Ok(files)
+    }
+
+    /// A directory that cannot be listed may have some, and is left to fail when it is read.
+    fn has_crawl_files(&self, entry: &StoreEntry) -> bool {
+        let list = || self.options.store.list(&entry.path);
+        entry.is_dir && list().map_or(true, |entries| entries.iter().any(is_crawl_file))
     }
 
     fn in_directory(&self, path: String) -> Result<Vec<String>> {

@@ -200,3 +200,11 @@ fn a_page_has_one_row_for_each_address() {
     assert!(hits[0].context.starts_with(&format!("Give & take: {P2SH}, ")), "{}", hits[0].context);
     assert_eq!((hits[0].page_addresses, hits[0].crawl_time), (2, Some(1_715_997_490_000_000)));
 }
+
+#[test]
+fn a_word_is_followed_through_a_limited_number_of_gaps() {
+    let split = |gaps| format!("1{}{}", "<!--1<!---->".repeat(gaps), &P2PKH[1..]);
+    assert_found(&split(256), &[(P2PKH, Text)]);
+    // The word inside the comments must not be the address's start either.
+    assert_found(&split(257).replace("--1", "--3"), &[]);
+}

@@ -119,3 +119,14 @@ fn images_past_a_limit_or_unreadable_are_counted() {
     let (hits, summary) = try_scan(&[("max_image_pixels", "30K")], &many).unwrap();
     assert_eq!((hits.len(), summary.oversized_images), (1, 3), "a page's images share the limit");
 }
+
+#[test]
+fn a_base_of_absurd_length_is_passed_over() {
+    let name = IMAGE.rsplit('/').next().unwrap();
+    let url_of_hit = |padding| {
+        let html = format!("<base href='{IMAGE}?{}'><img src={}>", "a".repeat(padding), name);
+        let file = [page("https://other.org/", html), stored(code_png(P2SH))].concat();
+        scan(&file).0.remove(0).url
+    };
+    assert_eq!([url_of_hit(1000), url_of_hit(3000)], ["https://other.org/", IMAGE]);
+}

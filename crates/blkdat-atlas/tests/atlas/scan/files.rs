@@ -123,3 +123,16 @@ fn a_cancelled_scan_writes_nothing() {
     assert!(matches!(error, Err(Error::Source(blkdat::Error::Cancelled))));
     assert_eq!(fs::read_dir(directory.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn a_glob_gives_the_crawl_files_of_its_directories_too() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["a.warc", "a.cdx", "logs/crawl.log", "later/b.warc"] {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, page(URL, P2PKH)).unwrap();
+    }
+    let files = scan_with(&[]).files(&[folder.path().join("*").to_str().unwrap()]).unwrap();
+    let names: Vec<_> = files.iter().map(|file| &file[file.len() - 6..]).collect();
+    assert_eq!(names, ["a.warc", "b.warc"]);
+}
