@@ -23,6 +23,16 @@ const SHORTEST_ADDRESS: usize = 14;
 const LONGEST_LINE: u64 = 8 << 20;
 
 /// A set of addresses. It is cheap to clone.
+///
+/// ```
+/// use blkdat::Network;
+/// use blkdat_analysis::AddressList;
+///
+/// let texts = ["1A1zP1eP5QGefi2DMPTfTL5SLmv7DivfNa"];
+/// assert_eq!(AddressList::parse(texts, Network::Bitcoin)?.iter().len(), 1);
+/// assert!(AddressList::parse(texts, Network::Litecoin).is_err());
+/// # Ok::<(), blkdat_analysis::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct AddressList(Arc<HashSet<Address>>);
 

@@ -3,6 +3,12 @@
 use std::{fmt, str::FromStr};
 
 /// A length of time. Periods start at whole minutes, hours and days of UTC.
+///
+/// ```
+/// let period: blkdat_analysis::Period = "hour".parse()?;
+/// assert_eq!(period.seconds(), 3_600);
+/// # Ok::<(), blkdat::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Period {
     /// 60 seconds.

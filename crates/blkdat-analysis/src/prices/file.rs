@@ -1,6 +1,10 @@
 //! Reads the rows of one file of prices.
 
-use std::{collections::VecDeque, io::Read, path::Path};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    io::Read,
+    path::Path,
+};
 
 use csv::StringRecord;
 
@@ -62,13 +66,23 @@ pub(super) fn read(
         waiting: VecDeque::new(),
         waiting_bytes: 0,
         parsed: Vec::new(),
+        pairs: BTreeMap::new(),
         sink,
     };
     let mut record = StringRecord::new();
     for index in 0.. {
         let line = reader.position().line();
         reader.get_mut().set_limit(LONGEST_ROW);
-        match reader.read_record(&mut record).map_err(csv::Error::into_kind) {
+        let read = reader.read_record(&mut record).map_err(csv::Error::into_kind);
+        let last_line = reader.position().line() - 1;
+        if last_line > line
+            && let Some(row) = rows.layout.swallowed_row(&record)
+        {
+            let row = excerpt(&row);
+            let cause = format!("line {line}: a quote is unclosed, and takes in the row {row:?}");
+            return Err(bad(&name, cause));
+        }
+        match read {
             _ if reader.get_ref().limit() == 0 => {
                 return Err(bad(
                     &name,
@@ -76,9 +90,7 @@ pub(super) fn read(
                 ));
             }
             Ok(false) => break,
-            Ok(true) if index >= rows.layout.preamble => {
-                rows.push(&record, reader.position().line() - 1)?
-            }
+            Ok(true) if index >= rows.layout.preamble => rows.push(&record, last_line)?,
             Ok(true) => {
                 let is_header = rows.layout.has_header && index + 1 == rows.layout.preamble;
                 rows.summary.skipped_rows += u64::from(!is_header && layout::width(&record) > 0);
@@ -98,6 +110,11 @@ pub(super) fn read(
 
 fn bad(path: &str, cause: String) -> Error {
     blkdat::Error::BadSource { path: path.into(), cause }.into()
+}
+
+/// As much of a text as a message quotes.
+fn excerpt(text: &str) -> String {
+    text.chars().take(60).collect()
 }
 
 fn size_of_row(record: &StringRecord) -> usize {
@@ -120,6 +137,8 @@ struct Rows<S> {
     waiting_bytes: usize,
     /// What the last row gave, for each currency.
     parsed: Vec<(Currency, Candle)>,
+    /// The first pair that each currency came with.
+    pairs: BTreeMap<Currency, String>,
     sink: S,
 }
 
@@ -157,6 +176,7 @@ impl<S: FnMut(Currency, Candle) -> blkdat::Result<()>> Rows<S> {
     fn take(&mut self, record: &StringRecord, line: u64, may_wait: bool) -> Result<bool> {
         let Problem { column, value, why } = match self.parse(record) {
             Ok(()) => {
+                self.require_one_pair(record, line)?;
                 self.summary.rows += self.parsed.len() as u64;
                 for &(currency, candle) in &self.parsed {
                     (self.sink)(currency, candle)?;
@@ -180,14 +200,29 @@ impl<S: FnMut(Currency, Candle) -> blkdat::Result<()>> Rows<S> {
         Err(bad(&self.summary.path, format!("line {line}: the {column} {value:?} {why}")))
     }
 
+    /// A mean over different coins or currencies would be no price at all.
+    fn require_one_pair(&mut self, record: &StringRecord, line: u64) -> Result<()> {
+        let pair = self.layout.pair.and_then(|index| record.get(index)).map(str::trim);
+        let Some(pair) = pair.filter(|pair| !pair.is_empty()) else { return Ok(()) };
+        for &(currency, _) in &self.parsed {
+            let first = self.pairs.entry(currency).or_insert_with(|| pair.into());
+            if !first.eq_ignore_ascii_case(pair) {
+                let cause = format!(
+                    "line {line}: {:?} and {:?} would be pooled as one price in {currency}; keep \
+                     the rows of one pair, or rename the column if they are the same",
+                    excerpt(first),
+                    excerpt(pair)
+                );
+                return Err(bad(&self.summary.path, cause));
+            }
+        }
+        Ok(())
+    }
+
     fn parse(&mut self, record: &StringRecord) -> Result<(), Problem> {
         let Self { layout, notation, parsed, currency: usual, .. } = self;
         let cell = |index| record.get(index).unwrap_or_default().trim();
-        let problem = |column, value: &str, why| Problem {
-            column,
-            value: value.chars().take(60).collect(),
-            why,
-        };
+        let problem = |column, value: &str, why| Problem { column, value: excerpt(value), why };
         let number = |notation: &mut Notation, column, index| {
             notation.number(cell(index)).map_err(|why| problem(column, cell(index), why))
         };

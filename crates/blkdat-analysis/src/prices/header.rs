@@ -8,6 +8,7 @@ use super::currency::{Currency, is_sign};
 pub(super) const MOMENTS: &[&str] =
     &["timestamp", "unixtimestamp", "unixtime", "unix", "datetime", "snappedat", "time"];
 pub(super) const DATES: &[&str] = &["date", "day"];
+pub(super) const PAIRS: &[&str] = &["symbol", "pair", "ticker", "instrument"];
 const PRICES: &[&str] = &["price", "close", "closingprice", "closeprice", "last", "rate"];
 const VOLUMES: &[&str] = &["volume", "volumebtc", "amount", "quantity", "qty", "size"];
 

@@ -17,13 +17,16 @@ const ALLOWANCE: u64 = 16 << 20;
 /// The contents, decompressed, in which every line ends in one line feed.
 pub(super) fn open<'a>(path: &Path, progress: &'a Progress) -> io::Result<impl Read + use<'a>> {
     let file = Watched { file: File::open(path)?, progress, total: 0 };
-    let is_gzip = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
-    let input: Box<dyn Read> = if is_gzip {
+    let input: Box<dyn Read> = if is_gzip(path) {
         Box::new(Inflated { decoder: MultiGzDecoder::new(file), total: 0 })
     } else {
         Box::new(file)
     };
     Ok(LineFeeds { input, previous: 0 }.chain(&b"\n"[..]))
+}
+
+pub(super) fn is_gzip(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
 }
 
 /// A file that reports how much of it was read, and fails once the job is cancelled.

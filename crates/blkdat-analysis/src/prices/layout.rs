@@ -6,7 +6,7 @@ use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::{
     currency::Currency,
-    header::{DATES, Header, MOMENTS, PriceColumn, is_topic},
+    header::{DATES, Header, MOMENTS, PAIRS, PriceColumn, is_topic},
     values::{Notation, Unread},
 };
 
@@ -30,6 +30,8 @@ pub(super) struct Layout {
     pub prices: Vec<PriceColumn>,
     pub volume: Option<usize>,
     pub currency: Option<usize>,
+    /// What is traded, such as BTC/USD.
+    pub pair: Option<usize>,
 }
 
 pub(super) fn reader<R: Read>(input: R, separator: u8) -> Reader<R> {
@@ -85,6 +87,19 @@ impl Layout {
         Ok(())
     }
 
+    /// The second row among the lines of one record. A note can have line breaks, but a quote that
+    /// holds rows lacks its end.
+    pub fn swallowed_row(&self, record: &StringRecord) -> Option<String> {
+        let separator = char::from(self.separator);
+        let is_row = |line: &&str| {
+            let cell = |index| line.split(separator).nth(index).map(str::trim);
+            [Some(self.time), self.date].into_iter().flatten().filter_map(cell).any(is_time)
+                && self.prices.iter().filter_map(|column| cell(column.index)).any(is_number)
+        };
+        let text = Vec::from_iter(record).join(&separator.to_string());
+        text.lines().filter(is_row).nth(1).map(String::from)
+    }
+
     fn find_with(head: &[u8], separator: u8) -> Option<(usize, Result<Self, String>)> {
         let mut above = StringRecord::new();
         for (index, record) in reader(head, separator).into_byte_records().enumerate() {
@@ -102,6 +117,7 @@ impl Layout {
                 prices: vec![PriceColumn { index: 1, ..PriceColumn::default() }],
                 volume: None,
                 currency: None,
+                pair: None,
             };
             if let Some(layout) = headerless.named_by(&record) {
                 return Some((index, Ok(layout)));
@@ -129,6 +145,7 @@ impl Layout {
             prices: Some(header.prices()).filter(|prices| !prices.is_empty())?,
             volume: header.volume(),
             currency: header.find(&["currency"]),
+            pair: header.find(PAIRS),
             ..*self
         })
     }
@@ -178,6 +195,10 @@ fn is_time(text: &str) -> bool {
     !matches!(Notation::default().time(text), Err(Unread::Invalid(_)))
 }
 
+fn is_number(text: &str) -> bool {
+    !matches!(Notation::default().number(text), Err(Unread::Invalid(_)))
+}
+
 /// A Unix time has ten digits or more.
 fn is_bare_date(text: &str) -> bool {
     is_time(text) && !text.contains(':') && text.bytes().filter(u8::is_ascii_digit).count() < 10
@@ -186,14 +207,10 @@ fn is_bare_date(text: &str) -> bool {
 /// A damaged first row must not pass for a title, so either its time or its numbers will do.
 fn looks_like_data(record: &StringRecord) -> bool {
     let cell = |index| record.get(index).map(str::trim);
-    let is_number = |index| {
-        cell(index).is_some_and(|text| {
-            !matches!(Notation::default().number(text), Err(Unread::Invalid(_)))
-        })
-    };
+    let has_number = |index| cell(index).is_some_and(is_number);
     let has_time = cell(0).is_some_and(is_time);
     let starts_with_digit =
         cell(0).is_some_and(|text| text.starts_with(|c: char| c.is_ascii_digit()));
-    let has_numbers = is_number(1) && (is_number(2) || starts_with_digit);
+    let has_numbers = has_number(1) && (has_number(2) || starts_with_digit);
     (has_time && record.len() > 1) || (has_numbers && !cell(0).is_some_and(is_topic))
 }

@@ -11,11 +11,12 @@ mod paths;
 mod values;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     mem,
     path::{Path, PathBuf},
 };
 
+use arrow_schema::SchemaRef;
 use blkdat::{InOrder, Options, in_pool};
 use blkdat_arrow::Dialect;
 use blkdat_spill::{Order, Partition, Spill, put, take};
@@ -108,7 +109,7 @@ impl Prices {
     }
 
     /// The files that [`read`](Self::read) takes for these paths. A directory stands for its `.csv`
-    /// and `.csv.gz` files.
+    /// and `.csv.gz` files that are not hidden.
     pub fn files(
         paths: impl IntoIterator<Item = impl AsRef<Path>>,
     ) -> blkdat::Result<Vec<PathBuf>> {
@@ -133,8 +134,7 @@ impl Prices {
 
         let (by, options) = (self.by, self.options.clone());
         let metadata = [("by".into(), by.name().into())].into();
-        let layout = Layout::of(columns::ALL.into(), Dialect::default(), metadata);
-        let reader = AnalysisReader::new(layout, move |layout| {
+        let reader = AnalysisReader::new(layout().with_metadata(metadata), move |layout| {
             let work = move |partition: blkdat::Result<_>| merge(partition?, by, &layout);
             Ok(Box::new(InOrder::new(spill.into_partitions("merging prices"), work, &options)?))
         });
@@ -175,6 +175,14 @@ impl Prices {
         flush(open)?;
         Ok(summary)
     }
+}
+
+pub(crate) fn schema() -> SchemaRef {
+    layout().schema()
+}
+
+fn layout() -> Layout<PriceRows> {
+    Layout::of(columns::ALL.into(), Dialect::default(), HashMap::new())
 }
 
 fn merge(partition: Partition, by: Period, layout: &Layout<PriceRows>) -> Result<Batch> {

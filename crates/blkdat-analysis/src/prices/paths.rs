@@ -6,7 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use blkdat::{Error, Result};
+use blkdat::{Error, Result, real_path};
+
+use super::input::is_gzip;
 
 pub(super) fn distinct_files(
     paths: impl IntoIterator<Item = impl AsRef<Path>>,
@@ -25,7 +27,13 @@ pub(super) fn distinct_files(
         files.extend(files_at(path).map_err(Error::io(path.display()))?);
     }
     // A file that is missing is reported when it is opened.
-    files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
+    files.retain(|file| seen.insert(real_path(file)));
+    let has_plain_twin =
+        |file: &&PathBuf| is_gzip(file) && seen.contains(&real_path(&file.with_extension("")));
+    if let Some(twin) = files.iter().find(has_plain_twin) {
+        let cause = "it is also there without .gz, so its rows would count twice; name only one";
+        return Err(Error::BadSource { path: twin.display().to_string(), cause: cause.into() });
+    }
     Ok(files)
 }
 
@@ -36,8 +44,9 @@ fn files_at(path: &Path) -> io::Result<Vec<PathBuf>> {
     let files = path.read_dir()?.map(|entry| Ok(entry?.path()));
     let mut files = files.collect::<io::Result<Vec<_>>>()?;
     files.retain(|file| {
-        let name = file.to_string_lossy().to_ascii_lowercase();
-        name.ends_with(".csv") || name.ends_with(".csv.gz")
+        let name = file.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        // On other file systems than its own, macOS leaves a `._name.csv` beside each file.
+        !name.starts_with('.') && (name.ends_with(".csv") || name.ends_with(".csv.gz"))
     });
     files.sort();
     if files.is_empty() { Err(io::Error::other("it holds no .csv file")) } else { Ok(files) }

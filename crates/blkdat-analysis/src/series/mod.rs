@@ -6,7 +6,9 @@ mod sums;
 
 use std::{collections::HashMap, iter};
 
-use blkdat::{Chain, InOrder, Split};
+use arrow_schema::SchemaRef;
+use blkdat::{Chain, InOrder, Network, Split};
+use blkdat_arrow::Dialect;
 use blkdat_spill::with_spent_outputs;
 
 use self::{columns::Row, gaps::Gaps, sums::PeriodSums};
@@ -65,6 +67,10 @@ pub fn series(chain: &Chain, by: Period, columns: Option<&[String]>) -> Result<A
         Ok(Box::new(iter::from_fn(move || next_batch().transpose())))
     })
     .counting(Totals::OF_SPENDS))
+}
+
+pub(crate) fn schema(network: Option<Network>, dialect: Dialect) -> SchemaRef {
+    Layout::of(columns::of(network).into(), dialect, HashMap::new()).schema()
 }
 
 /// The sums of each run of blocks in one period, with the period's number.

@@ -253,3 +253,44 @@ fn shuffled_trades_give_the_same_series_in_little_memory() {
     assert_eq!(sorted.len(), 2_001);
     assert_eq!(series(&trades), sorted);
 }
+
+#[test]
+fn an_unclosed_quote_takes_no_rows_with_it() {
+    for text in [
+        "date,price,note\n2024-02-01,5,\"a\n2024-02-02,6,b\n2024-02-03,7,c\n",
+        "date,price,note\n2024-02-01,5,\"a\n2024-02-02,6,\"b\n2024-02-03,7,c\n",
+        "note;date;price\n\"a;2024-02-01;5\n\"b;2024-02-02;6\n",
+        "2024-01-31,4\n2024-02-01,\"5\n2024-02-02,6",
+    ] {
+        for lenient in [false, true] {
+            let prices = daily().options(Options::new().lenient(lenient));
+            let message = dollars(&prices, text).unwrap_err();
+            assert!(message.contains("line 2: a quote is unclosed"), "{message}");
+            assert!(message.contains("2024-02-02"), "{message}");
+        }
+    }
+    let note = "date,price,note\n2024-02-01,5,\"bought\n2024-01-30, sold\"\n2024-02-02,6,\n";
+    assert_eq!(quotes(&daily(), "aUSD.csv", note).unwrap(), ["USD 5 null", "USD 6 null"]);
+}
+
+#[test]
+fn different_pairs_are_not_pooled() {
+    let text = "date,Symbol,price\n2024-02-01,BTC/USD,40000\n2024-02-01,ETH/USD,2000\n";
+    assert_refused(text, "line 3: \"BTC/USD\" and \"ETH/USD\" would be pooled");
+    let text = "date,pair,price,currency\n2024-02-01,BTC/USD,10,USD\n2024-02-01,BTC/EUR,9,EUR\n\
+                2024-02-01,btc/usd,12,USD\n2024-02-01,,14,USD\n";
+    assert_eq!(quotes(&daily(), "a.csv", text).unwrap(), ["EUR 9 null", "USD 12 null"]);
+}
+
+#[test]
+fn a_directory_gives_no_hidden_file_and_no_file_twice() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name| fs::write(folder.path().join(name), TRADES).unwrap();
+    ["aUSD.csv", "._aUSD.csv", "bUSD.csv.gz"].into_iter().for_each(write);
+    let expected = ["aUSD.csv", "bUSD.csv.gz"].map(|name| folder.path().join(name));
+    assert_eq!(Prices::files([&folder]).unwrap(), expected);
+
+    write("aUSD.csv.gz");
+    let message = Prices::files([&folder]).unwrap_err().to_string();
+    assert!(message.contains("aUSD.csv.gz") && message.contains("twice"), "{message}");
+}
