@@ -22,6 +22,15 @@ impl Report {
         self.line(label, HumanCount(count))
     }
 
+    /// A line only if there are any.
+    pub fn unknown_spent_outputs(&mut self, inputs: u64) -> &mut Self {
+        if inputs == 0 {
+            return self;
+        }
+        let inputs = HumanCount(inputs);
+        self.line("unknown", format_args!("{inputs} inputs spend an output outside the source"))
+    }
+
     /// The network, the heights that were covered, and what was left out.
     pub fn coverage(&mut self, coverage: &Coverage) -> &mut Self {
         self.line("network", &coverage.network);

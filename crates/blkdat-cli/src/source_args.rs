@@ -56,7 +56,8 @@ impl SourceArgs {
 pub fn flag(name: &'static str, value_name: Option<&'static str>, help: &'static str) -> Arg {
     let flag = Arg::new(name).long(name.replace('_', "-")).help(help);
     match value_name {
-        Some(name) => flag.value_name(name),
+        // So that -1 is a wrong value, not an unknown flag.
+        Some(name) => flag.value_name(name).allow_negative_numbers(true),
         None => flag
             .num_args(0..=1)
             .require_equals(true)

@@ -10,27 +10,29 @@ use indicatif::{BinaryBytes, HumanCount};
 use crate::{
     print::{self, Report},
     source_args::SourceArgs,
+    values,
     watch::with_bar,
 };
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The directory to write or to bring up to date, or a new URL: DIR/<table>/*.parquet
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = values::path())]
     out: PathBuf,
     /// Of blocks, transactions, inputs, outputs and raw_blocks (default: the first four)
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = table)]
     tables: Vec<Table>,
     /// Keep, in each table, those of these columns that it has (see `blkdat schema`)
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = values::name)]
     columns: Vec<String>,
-    /// parquet, csv or jsonl
-    #[arg(long, default_value_t)]
+    /// The format of the files
+    #[arg(long, value_name = "parquet|csv|jsonl", default_value_t)]
+    #[arg(value_parser = values::parsed::<FileFormat>)]
     format: FileFormat,
     /// Show the schemas and the ranges, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Print one JSON object
+    /// Print the summary as one JSON object
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -43,7 +45,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         export = export.tables(args.tables.iter().copied());
     }
     if !args.columns.is_empty() {
-        export = export.columns(args.columns.iter().map(|name| name.trim()));
+        export = export.columns(args.columns.iter().map(String::as_str));
     }
     export.validate()?;
     args.source.require_outside("out", &args.out)?;
@@ -59,6 +61,15 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         print::note(format_args!("{file} is not part of the export, but a glob will read it"));
     }
     Ok(if args.json { print::json(&summary) } else { report(&summary) }?)
+}
+
+fn table(text: &str) -> Result<Table, String> {
+    match text.trim() {
+        name @ ("balances" | "utxos" | "buckets" | "flows" | "series" | "prices" | "graph") => {
+            Err(format!("that is no part of an export; `blkdat {name}` writes it"))
+        }
+        name => values::parsed(name),
+    }
 }
 
 fn report(summary: &Summary) -> io::Result<()> {
@@ -89,11 +100,7 @@ fn report(summary: &Summary) -> io::Result<()> {
     if summary.blocks_undone > 0 {
         report.line("reorganised", format_args!("{} blocks", HumanCount(summary.blocks_undone)));
     }
-    if summary.unknown_spent_outputs > 0 {
-        let inputs = HumanCount(summary.unknown_spent_outputs);
-        report.line("unknown", format_args!("{inputs} inputs spend an output outside the source"));
-    }
-    report.coverage(&summary.coverage);
+    report.unknown_spent_outputs(summary.unknown_spent_outputs).coverage(&summary.coverage);
     if summary.exported.ranges != summary.coverage.ranges {
         report.line("export holds", &summary.exported.ranges);
     }

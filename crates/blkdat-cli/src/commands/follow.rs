@@ -13,7 +13,7 @@ use blkdat_live::{
     sink::{Archive, Encoding, JsonLines, Kafka, Sink},
 };
 
-use crate::{print::note, store_args::StoreArgs, watch};
+use crate::{print::note, store_args::StoreArgs, values, watch};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,8 +22,8 @@ pub struct Args {
     rpc: String,
     /// The node's .cookie file (default: BLKDAT_RPC_USER and BLKDAT_RPC_PASSWORD, or else the
     /// cookie in the default data directory)
-    #[arg(long, value_name = "FILE")]
-    rpc_cookie: Option<String>,
+    #[arg(long, value_name = "FILE", value_parser = values::path())]
+    rpc_cookie: Option<PathBuf>,
     /// The node's data directory, for the fees in blocks if it is older than Bitcoin Core 23
     #[arg(long, value_name = "SOURCE")]
     source: Option<String>,
@@ -57,6 +57,7 @@ pub struct Args {
     to_height: Option<u32>,
     /// Where the position is saved (default: in the user's state directory, by node and sinks)
     #[arg(long, value_name = "FILE", help_heading = "Position")]
+    #[arg(value_parser = values::path())]
     position: Option<PathBuf>,
     /// Neither resume nor save a position
     #[arg(long, conflicts_with_all = ["position", "archive"], help_heading = "Position")]
@@ -76,6 +77,7 @@ pub struct Args {
     kafka_topic: Vec<String>,
     /// A file with librdkafka's settings, one KEY=VALUE to a line; the place for passwords
     #[arg(long, value_name = "FILE", requires = "kafka", help_heading = "Sinks")]
+    #[arg(value_parser = values::path())]
     kafka_config: Option<PathBuf>,
     /// One of librdkafka's settings; may be repeated
     #[arg(long, value_name = "KEY=VALUE", requires = "kafka", help_heading = "Sinks")]
@@ -116,7 +118,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let connect = |kafka: Kafka| kafka.connect(progress.clone(), notes.clone());
     let mut sinks = Vec::from_iter(kafka.map(connect).transpose()?);
     let follower = Follow::new(&args.rpc)
-        .cookie(args.rpc_cookie.as_deref().map(|path| expand_home(path).into()))
+        .cookie(args.rpc_cookie.clone())
         .source(args.source.clone())
         .zmq(args.zmq.clone())
         .poll_interval(Duration::from_millis(args.poll_interval.into()))
@@ -156,15 +158,14 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 
 impl Args {
     fn options(&self, progress: &Progress) -> blkdat::Result<Options> {
-        let mut options = Options::new().progress(progress.clone()).store(self.stores.store());
+        let mut options = values::options(&[("cache_dir", &self.cache_dir)])?;
         (options.from_height, options.to_height) = (self.from_height, self.to_height);
         options.network = self.network;
-        self.cache_dir.iter().try_for_each(|dir| options.set("cache_dir", dir))?;
-        Ok(options)
+        Ok(options.progress(progress.clone()).store(self.stores.store()))
     }
 
     fn require_outputs_outside(&self, options: &Options) -> blkdat::Result<()> {
-        let read = [&self.source, &self.rpc_cookie].into_iter().flatten().map(Path::new);
+        let read = self.source.iter().map(Path::new).chain(self.rpc_cookie.as_deref());
         let read = read.chain(self.kafka_config.as_deref());
         let archive = self.archive.as_deref().map(|place| expand_home(place).into());
         for (name, out) in [("archive", &archive), ("position", &self.position)] {

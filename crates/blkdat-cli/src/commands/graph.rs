@@ -8,25 +8,26 @@ use crate::{
     account_args::read_addresses,
     print::{self, Report},
     source_args::SourceArgs,
+    values,
     watch::with_bar,
 };
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The directory for the files of vertices and edges
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = values::path())]
     out: PathBuf,
     /// Name the columns as this program expects them
     #[arg(long = "for", value_name = "graphframes|neo4j|gephi", default_value_t)]
     tool: GraphTool,
     /// The format of the files (default: parquet, or csv for Neo4j and Gephi)
-    #[arg(long, value_name = "parquet|csv|jsonl")]
+    #[arg(long, value_name = "parquet|csv|jsonl", value_parser = values::parsed::<FileFormat>)]
     format: Option<FileFormat>,
     /// Give each transaction edges of its own
     #[arg(long)]
     per_transaction: bool,
     /// Only the edges from or to the addresses in this text or CSV file
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = values::path())]
     addresses: Option<PathBuf>,
     /// A transaction with more pairs of a sender and a receiver becomes a vertex
     #[arg(long, value_name = "N", default_value_t = Graph::MAX_PAIRS)]
@@ -61,9 +62,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     }
     let mut report = Report::default();
     report.count("vertices", summary.vertices).count("edges", summary.edges);
-    if summary.unknown_spent_outputs > 0 {
-        report.count("unknown spends", summary.unknown_spent_outputs);
-    }
+    report.unknown_spent_outputs(summary.unknown_spent_outputs);
     Ok(report.coverage(&summary.coverage).print()?)
 }
 

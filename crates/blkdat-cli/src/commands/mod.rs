@@ -24,8 +24,6 @@ pub enum Command {
     Verify(verify::Args),
     /// Write tables as Parquet, CSV or JSON Lines, or bring an earlier export up to date
     Export(export::Args),
-    /// Print a script that completes commands and options in a shell
-    Completions(completions::Args),
     /// List the columns of the tables
     Schema(schema::Args),
     /// Write the balance of every script, at the tip, a height or a date
@@ -49,6 +47,8 @@ pub enum Command {
     /// Find addresses in web crawls, and map their coins by country and language
     #[command(subcommand)]
     Atlas(atlas::Command),
+    /// Print a script that completes commands and options in a shell
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -57,7 +57,6 @@ impl Command {
             Self::Count(args) => count::run(&args),
             Self::Verify(args) => verify::run(&args),
             Self::Export(args) => export::run(&args),
-            Self::Completions(args) => completions::run(&args),
             Self::Schema(args) => schema::run(&args),
             Self::Balances(args) => balances::run(&args),
             Self::Utxos(args) => utxos::run(&args),
@@ -69,6 +68,7 @@ impl Command {
             Self::Follow(args) => follow::run(&args),
             Self::Serve(args) => serve::run(*args),
             Self::Atlas(command) => command.run(),
+            Self::Completions(args) => completions::run(&args),
         }
     }
 }

@@ -8,19 +8,21 @@ use serde::Serialize;
 
 use crate::{
     print::{self, Report},
+    values,
     watch::{progress, with_bar},
 };
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Args {
     /// CSV files of trades (time,price,volume) or of daily closes, gzipped or not, or directories of them
-    #[arg(value_name = "FILE", required = true)]
+    #[arg(value_name = "FILE", required = true, value_parser = values::path())]
     files: Vec<PathBuf>,
     /// The file to write: .parquet, .csv or .jsonl
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = values::path())]
     out: PathBuf,
-    /// The length of a period
-    #[arg(long, value_name = "minute|hour|day", default_value = "day")]
+    /// The length of a period, in UTC
+    #[arg(long, value_name = "minute|hour|day", default_value = "day", value_parser = values::parsed::<Period>)]
     by: Period,
     /// The currency of files that have no column for it (default: from the file's name)
     #[arg(long, value_name = "CODE")]
@@ -32,8 +34,9 @@ pub struct Args {
     #[arg(long, value_name = "dmy|mdy")]
     date_order: Option<DateOrder>,
     /// Skip and count the rows that cannot be read
-    #[arg(long)]
-    lenient: bool,
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true")]
+    lenient: Option<String>,
     /// The number of files that are read at once (default: all cores)
     #[arg(long, value_name = "N")]
     threads: Option<String>,
@@ -85,16 +88,14 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 
 impl Args {
     fn options(&self) -> blkdat::Result<Options> {
-        let mut options = Options::new().lenient(self.lenient).progress(progress());
-        for (name, value) in [
+        let options = values::options(&[
+            ("lenient", &self.lenient),
             ("threads", &self.threads),
             ("memory_limit", &self.memory_limit),
             ("temp_dir", &self.temp_dir),
             ("cache_dir", &self.cache_dir),
-        ] {
-            value.iter().try_for_each(|value| options.set(name, value))?;
-        }
-        Ok(options)
+        ])?;
+        Ok(options.progress(progress()))
     }
 
     fn refuse_a_remote_out(&self) -> blkdat::Result<()> {

@@ -14,3 +14,4 @@ mod mishaps;
 mod remote;
 mod schema;
 mod serve;
+mod usage;
