@@ -1,10 +1,12 @@
 //! Looking for a block's record in an undo file.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use bytes::Bytes;
 
 use super::UndoPlace;
 use crate::{
-    BlockHash, Magic, Options, Result, StoreEntry,
+    BlockHash, Error, Magic, Options, Result, StoreEntry,
     read::{DataFile, fetch_one},
     scan::{FRAME_SIZE, UndoRecord, scan_undo},
     sha256d,
@@ -14,12 +16,20 @@ use crate::{
 /// The payloads of a block that spends nothing: a count, and on Namecoin two more.
 const EMPTY_PAYLOADS: [&[u8]; 2] = [&[0], &[0, 0, 0]];
 
+/// Searching a file may hash so many bytes of records, and so many more for each that the file has.
+/// A node writes in order, which takes one try for each block.
+const EFFORT_PER_FILE: u64 = 4 << 30;
+const EFFORT_PER_BYTE: u64 = 16;
+/// What a try costs, however small the record.
+const EFFORT_PER_TRY: u64 = 128;
+
 pub(super) struct UndoFile {
     pub data: DataFile,
     /// Those with an empty payload, by checksum. Early files hold 100,000 of them.
     empty: Vec<UndoRecord>,
     /// The others, by transaction count and then in stored order.
     records: Vec<UndoRecord>,
+    effort_left: AtomicU64,
 }
 
 impl UndoFile {
@@ -31,6 +41,7 @@ impl UndoFile {
         options: &Options,
     ) -> Result<Self> {
         let scan = scan_undo(entry, key, magics, open, options)?;
+        let size: u64 = scan.records.iter().map(UndoRecord::stored_size).sum();
         let mut empty = scan.records;
         let spends = |record: &mut UndoRecord| record.transaction_count > 1 || record.size > 3;
         let mut records: Vec<_> = empty.extract_if(.., spends).collect();
@@ -40,6 +51,7 @@ impl UndoFile {
             data: DataFile { entry: entry.clone(), key: scan.key, undo: None },
             empty,
             records,
+            effort_left: AtomicU64::new(EFFORT_PER_FILE + EFFORT_PER_BYTE * size),
         })
     }
 
@@ -90,10 +102,24 @@ impl UndoFile {
         candidates.take(most_tries).filter_map(move |record| {
             let extent = UndoPlace::new(0, record).extent(&self.data);
             let bytes = options.progress.check().and_then(|()| fetch_one(extent, open, options));
-            bytes
-                .map(|bytes| checksum_holds(&bytes, parent).then_some((*record, bytes)))
-                .transpose()
+            let keep = |bytes| Ok(self.try_record(&bytes, parent)?.then_some((*record, bytes)));
+            bytes.and_then(keep).transpose()
         })
+    }
+
+    /// Whether a record is that of a child of `parent`. Fails once the file has been searched for
+    /// too long: every block against every record would take hours.
+    pub fn try_record(&self, record: &Bytes, parent: BlockHash) -> Result<bool> {
+        let effort = EFFORT_PER_TRY + record.len() as u64;
+        match self.effort_left.try_update(Relaxed, Relaxed, |left| left.checked_sub(effort)) {
+            Ok(_) => Ok(checksum_holds(record, parent)),
+            Err(_) => Err(Error::BadSource {
+                path: self.data.entry.path.clone(),
+                cause: "too many of its records are out of order or belong to other blocks; \
+                        read the block files without it"
+                    .into(),
+            }),
+        }
     }
 }
 
@@ -104,4 +130,25 @@ pub(super) fn payload(record: &Bytes) -> Bytes {
 pub(super) fn checksum_holds(record: &[u8], parent: BlockHash) -> bool {
     let stored = record[FRAME_SIZE as usize..].split_last_chunk();
     stored.is_some_and(|(payload, checksum)| sha256d(&[parent.as_bytes(), payload]) == *checksum)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_ends_with_its_effort() {
+        let entry = StoreEntry { path: "rev".into(), is_dir: false, size: 0, version: None };
+        let record = Bytes::from(vec![0; 72]);
+        let file = UndoFile {
+            data: DataFile { entry, key: XorKey::default(), undo: None },
+            empty: Vec::new(),
+            records: Vec::new(),
+            effort_left: AtomicU64::new(2 * (EFFORT_PER_TRY + 72)),
+        };
+        assert!(!file.try_record(&record, BlockHash::ZERO).unwrap());
+        assert!(!file.try_record(&record, BlockHash::ZERO).unwrap());
+        let message = file.try_record(&record, BlockHash::ZERO).unwrap_err().to_string();
+        assert!(message.starts_with("rev: too many of its records"), "{message}");
+    }
 }

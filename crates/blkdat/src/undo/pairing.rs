@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use rayon::prelude::*;
 
-use super::{UndoFile, UndoFiles, UndoPlace, UndoScans, checksum_holds, siblings::Siblings};
+use super::{UndoFile, UndoFiles, UndoPlace, UndoScans, siblings::Siblings};
 use crate::{
     BlockHash, Chain, Result,
     parallel::in_pool,
@@ -21,6 +21,10 @@ pub(crate) struct Pairing {
 }
 
 type Pairs = Vec<(u32, UndoPlace)>;
+
+/// Up to so many blocks are paired by their order alone. Reading searches the file for each pair
+/// that proves wrong, so their number must be small.
+const MOST_TAKEN_ON_TRUST: usize = 256;
 
 impl Pairing {
     /// Blocks that spend nothing need no record; they get theirs only if `every_block` is set.
@@ -41,25 +45,31 @@ impl Pairing {
             let record = plan.record(id);
             record.transaction_count > 1 || (every_block && record.parent != BlockHash::ZERO)
         };
-        let mut wanted: Vec<u32> = ids.iter().map(original).filter(is_wanted).collect();
-        wanted.sort_unstable_by_key(|&id| {
-            let record = plan.record(id);
-            (record.file, record.transaction_count, plan.tree.height(id), plan.tree.depth(id), id)
+        // Each block with the files to look in. Those of a sibling are searched all at once.
+        let with_files = |id: u32| {
+            let most = if plan.tree.has_sibling(id) { 1 } else { usize::MAX };
+            files.files_holding(id).take(most).map(move |file| (file, id))
+        };
+        let count = |id: u32| plan.record(id).transaction_count;
+        let mut wanted: Vec<_> =
+            ids.iter().map(original).filter(is_wanted).flat_map(with_files).collect();
+        wanted.sort_unstable_by_key(|&(file, id)| {
+            (file, count(id), plan.tree.height(id), plan.tree.depth(id), id)
         });
         wanted.dedup();
 
-        let by_file: Vec<_> =
-            wanted.chunk_by(|&a, &b| plan.record(a).file == plan.record(b).file).collect();
+        let by_file: Vec<_> = wanted.chunk_by(|a, b| a.0 == b.0).collect();
         let size =
-            |ids: &[u32]| plan.file_of(ids[0]).source.undo.as_ref().map_or(0, |undo| undo.size);
-        options.progress.begin("pairing undo records", by_file.iter().map(|ids| size(ids)).sum());
-        let pair_file = |ids: &&[u32]| {
-            let mut pairs = Pairs::new();
-            let count = |id: u32| plan.record(id).transaction_count;
-            for group in ids.chunk_by(|&a, &b| count(a) == count(b)) {
-                pair_group(&files, &siblings, group, &mut pairs)?;
+            |file: u32| plan.files[file as usize].source.undo.as_ref().map_or(0, |undo| undo.size);
+        let total = by_file.iter().map(|wanted| size(wanted[0].0)).sum();
+        options.progress.begin("pairing undo records", total);
+        let pair_file = |wanted: &&[(u32, u32)]| {
+            let (file, mut pairs) = (wanted[0].0, Pairs::new());
+            for group in wanted.chunk_by(|a, b| count(a.1) == count(b.1)) {
+                let ids: Vec<_> = group.iter().map(|&(_, id)| id).collect();
+                pair_group(&files, &siblings, file, &ids, &mut pairs)?;
             }
-            options.progress.advance(size(ids)).map(|()| pairs)
+            options.progress.advance(size(file)).map(|()| pairs)
         };
         let pairs: Result<Vec<_>> =
             in_pool(options, || by_file.par_iter().with_max_len(1).map(pair_file).collect())?;
@@ -81,23 +91,24 @@ impl Pairing {
     }
 }
 
-/// Pairs blocks of one file that have the same number of transactions, given in order of height.
+/// Pairs blocks of the file at `index` that have the same number of transactions, given in order of
+/// height.
 fn pair_group(
     files: &UndoFiles<'_>,
     siblings: &Siblings<'_>,
+    index: u32,
     group: &[u32],
     pairs: &mut Pairs,
 ) -> Result<()> {
     let (plan, tree) = (files.plan, &files.plan.tree);
-    let (plain, doubtful): (Vec<u32>, Vec<u32>) =
-        group.iter().partition(|&&id| !tree.has_sibling(id) && !tree.copies.contains_key(&id));
-    for &id in &doubtful {
+    let (contested, mut unpaired): (Vec<u32>, Vec<u32>) =
+        group.iter().partition(|&&id| tree.has_sibling(id));
+    for &id in &contested {
         pairs.extend(siblings.own_record(id)?.map(|place| (id, place)));
     }
 
-    let (index, count) = (plan.record(group[0]).file, plan.record(group[0]).transaction_count);
+    let count = plan.record(group[0]).transaction_count;
     let Some(file) = files.get(index)? else { return Ok(()) };
-    let mut unpaired = plain;
     if count == 1 {
         unpaired.retain(|&id| {
             let record = file.empty_record(plan.record(id).parent);
@@ -110,14 +121,15 @@ fn pair_group(
     // lenient reader must know beforehand.
     let records = file.with_count(count);
     let is_in_step = records.len() == unpaired.len()
-        && doubtful.is_empty()
-        && unpaired.iter().all(|&id| tree.role(id) == Role::Best);
+        && records.len() <= MOST_TAKEN_ON_TRUST
+        && contested.is_empty()
+        && unpaired.iter().all(|id| tree.role(*id) == Role::Best && !tree.copies.contains_key(id));
     if is_in_step && !files.options.lenient {
         pairs.extend(
             unpaired.into_iter().zip(records.iter().map(|record| UndoPlace::new(index, record))),
         );
     } else if !unpaired.is_empty() {
-        pair_by_checksum(files, file, &unpaired, pairs)?;
+        pair_by_checksum(files, index, file, &unpaired, pairs)?;
     }
     Ok(())
 }
@@ -125,22 +137,25 @@ fn pair_group(
 /// Each search starts after the last match, so blocks that are in order take one hash each.
 fn pair_by_checksum(
     files: &UndoFiles<'_>,
+    index: u32,
     file: &UndoFile,
     ids: &[u32],
     pairs: &mut Pairs,
 ) -> Result<()> {
-    let first = files.plan.record(ids[0]);
-    let records = file.with_count(first.transaction_count).iter();
-    let places: Vec<_> = records.map(|record| UndoPlace::new(first.file, record)).collect();
+    let records = file.with_count(files.plan.record(ids[0]).transaction_count).iter();
+    let places: Vec<_> = records.map(|record| UndoPlace::new(index, record)).collect();
     let extents: Vec<_> = places.iter().map(|place| place.extent(&file.data)).collect();
     let mut unclaimed: VecDeque<_> =
         places.into_iter().zip(fetch(&extents, files.open, files.options)?).collect();
     for &id in ids {
         files.options.progress.check()?;
         let parent = files.plan.record(id).parent;
-        if let Some(at) = unclaimed.iter().position(|(_, record)| checksum_holds(record, parent)) {
-            unclaimed.rotate_left(at);
-            pairs.extend(unclaimed.pop_front().map(|(place, _)| (id, place)));
+        for at in 0..unclaimed.len() {
+            if file.try_record(&unclaimed[at].1, parent)? {
+                unclaimed.rotate_left(at);
+                pairs.extend(unclaimed.pop_front().map(|(place, _)| (id, place)));
+                break;
+            }
         }
     }
     Ok(())

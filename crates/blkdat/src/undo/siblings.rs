@@ -41,8 +41,8 @@ impl<'a> Siblings<'a> {
         self.ambiguous.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A block's record, from any file that holds the block; `None` if it has none, or if the
-    /// source cannot tell which.
+    /// The record of a block that has siblings, from any file that holds the block; `None` if it
+    /// has none, or if the source cannot tell which.
     pub fn own_record(&self, id: u32) -> Result<Option<UndoPlace>> {
         let (files, record) = (self.files, self.files.plan.record(id));
         let mut matches = Vec::new();
@@ -57,7 +57,7 @@ impl<'a> Siblings<'a> {
                 }
             }
         }
-        let is_contested = record.transaction_count > 1 && files.plan.tree.has_sibling(id);
+        let is_contested = record.transaction_count > 1;
         let block = if is_contested && !matches.is_empty() { files.block(id)? } else { None };
         let Some(block) = block else { return Ok(matches.first().map(|&(place, _)| place)) };
 

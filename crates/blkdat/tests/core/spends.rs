@@ -5,7 +5,7 @@ use std::fs;
 use blkdat::{BlockRecord, Error};
 use blkdat_testkit::{Chain, Layout, MinedBlock, REGTEST_MAGIC, output, transaction, undo_record};
 
-use crate::common::{PLAIN, Scratch};
+use crate::common::{PLAIN, Scratch, framed};
 
 const NODE: Layout = Layout { undo_files: true, ..PLAIN };
 
@@ -71,6 +71,22 @@ fn records_in_another_order_are_found_by_their_checksums() {
         read_coins(scratch.open().unwrap()),
         chain.blocks().iter().map(true_coins).collect::<Vec<_>>()
     );
+}
+
+#[test]
+fn a_block_that_is_stored_twice_finds_its_record_beside_either_copy() {
+    let (mut chain, scratch) = (Chain::sample(5, 30), Scratch::new());
+    for _ in 0..300 {
+        chain.mine_spends(1);
+    }
+    let (blocks, truth) = (chain.blocks(), chain.blocks().iter().map(true_coins));
+    for number in 0..2 {
+        scratch.file(&format!("blk0000{number}.dat"), framed(blocks));
+        let own = blocks[1..].iter().skip(number).step_by(2);
+        let records: Vec<_> = own.flat_map(|block| undo_record(REGTEST_MAGIC, block)).collect();
+        scratch.file(&format!("rev0000{number}.dat"), records);
+    }
+    assert_eq!(read_coins(scratch.open().unwrap()), truth.collect::<Vec<_>>());
 }
 
 #[test]
