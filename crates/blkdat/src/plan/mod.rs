@@ -69,7 +69,7 @@ pub(crate) fn plan(sources: &[String], options: &Options) -> Result<Planned> {
 }
 
 fn plan_files(files: &[SourceFile], options: &Options) -> Result<Planned> {
-    let open = OpenFiles::new(options);
+    let open = OpenFiles::of_source(files, options);
     let (mut rules, mut distrusted) = (Rules::new(options), BTreeSet::new());
     let mut plan = loop {
         let mut plan = scan_files(files, &rules, &distrusted, &open, options)?;

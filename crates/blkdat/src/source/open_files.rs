@@ -2,10 +2,10 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, OnceLock, PoisonError, TryLockError},
 };
 
-use super::{Compression, inflate::inflate};
+use super::{Compression, SourceFile, inflate::inflate};
 use crate::{Error, Options, Result, StoreEntry, StoreFile};
 
 /// Each real record holds a hash, which no compressor can shorten to this.
@@ -54,17 +54,56 @@ impl OpenFile {
     }
 }
 
-/// Locked while the file is opened, so that two threads do not both decompress it.
-type Slot = Arc<Mutex<Option<Arc<OpenFile>>>>;
+#[derive(Default)]
+struct Slot {
+    file: OnceLock<Arc<OpenFile>>,
+    /// Held while the file is opened, so that two threads do not both decompress it.
+    opening: Mutex<()>,
+}
+
+impl Slot {
+    fn fill(&self, open: impl FnOnce() -> Result<OpenFile>) -> Result<Arc<OpenFile>> {
+        let _opening = self.opening.lock().unwrap_or_else(PoisonError::into_inner);
+        self.fill_unguarded(open)
+    }
+
+    /// `None` if another thread is opening the file.
+    fn try_fill(&self, open: impl FnOnce() -> Result<OpenFile>) -> Option<Result<Arc<OpenFile>>> {
+        match self.opening.try_lock() {
+            Err(TryLockError::WouldBlock) => self.file.get().cloned().map(Ok),
+            _opening => Some(self.fill_unguarded(open)),
+        }
+    }
+
+    fn fill_unguarded(&self, open: impl FnOnce() -> Result<OpenFile>) -> Result<Arc<OpenFile>> {
+        if let Some(file) = self.file.get() {
+            return Ok(file.clone());
+        }
+        let file = Arc::new(open()?);
+        Ok(self.file.get_or_init(|| file).clone())
+    }
+}
 
 pub(crate) struct OpenFiles {
-    recent: Mutex<VecDeque<(String, Slot)>>,
+    recent: Mutex<VecDeque<(String, Arc<Slot>)>>,
     capacity: usize,
+    /// The compressed block files of the source, in stored order.
+    compressed: Vec<StoreEntry>,
 }
 
 impl OpenFiles {
     pub fn new(options: &Options) -> Self {
-        Self { recent: Mutex::default(), capacity: 28 + 2 * options.thread_count() }
+        Self::of_source(&[], options)
+    }
+
+    pub fn of_source(files: &[SourceFile], options: &Options) -> Self {
+        let entries = files.iter().map(|file| &file.entry);
+        let compressed = entries.filter(|entry| Compression::of(&entry.path).is_some());
+        Self {
+            recent: Mutex::default(),
+            capacity: 28 + 2 * options.thread_count(),
+            compressed: compressed.cloned().collect(),
+        }
     }
 
     pub fn get(&self, entry: &StoreEntry, options: &Options) -> Result<Arc<OpenFile>> {
@@ -75,28 +114,67 @@ impl OpenFiles {
     pub fn get_found(
         &self,
         path: &str,
-        find: impl FnOnce() -> Result<StoreEntry>,
+        find: impl Fn() -> Result<StoreEntry>,
         options: &Options,
     ) -> Result<Arc<OpenFile>> {
-        let slot = self.slot(path);
-        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-        match &*slot {
-            Some(file) => Ok(file.clone()),
-            None => Ok(slot.insert(Arc::new(OpenFile::open(&find()?, options)?)).clone()),
+        let (slot, open) = (self.slot(path), || OpenFile::open(&find()?, options));
+        slot.try_fill(open).unwrap_or_else(|| {
+            self.open_one_after(path, options);
+            slot.fill(open)
+        })
+    }
+
+    /// Threads that read in order all need the same compressed file at once. Instead of waiting for
+    /// the one that decompresses it, each of the others decompresses one that is needed next.
+    fn open_one_after(&self, path: &str, options: &Options) {
+        let following = self.compressed.iter().skip_while(|entry| entry.path != path).skip(1);
+        for entry in following.take(options.thread_count()) {
+            let slot = self.slot(&entry.path);
+            // A failure is met again by whoever needs the file.
+            let open = || OpenFile::open(entry, options);
+            if slot.file.get().is_none() && slot.try_fill(open).is_some() {
+                return;
+            }
         }
     }
 
-    fn slot(&self, path: &str) -> Slot {
+    fn slot(&self, path: &str) -> Arc<Slot> {
         let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
         let known = recent.iter().position(|(open, _)| open == path);
-        let (path, slot) = known
-            .and_then(|at| recent.remove(at))
-            .unwrap_or_else(|| (path.into(), Slot::default()));
+        let (path, slot) =
+            known.and_then(|at| recent.remove(at)).unwrap_or_else(|| (path.into(), Arc::default()));
         recent.push_front((path, slot.clone()));
         let evicted = (recent.len() > self.capacity).then(|| recent.pop_back());
         // Unmapping a file takes milliseconds, which other threads should not wait for.
         drop(recent);
         drop(evicted);
         slot
+    }
+}
+
+#[cfg(all(test, feature = "zstd"))]
+mod tests {
+    use std::{fs, thread};
+
+    use super::*;
+    use crate::source::list_sources;
+
+    #[test]
+    fn a_thread_that_must_wait_for_a_compressed_file_opens_the_next() {
+        let (dir, options) = (tempfile::tempdir().unwrap(), Options::new().threads(2));
+        for number in 0..3 {
+            let packed = zstd::encode_all(&[number; 5][..], 1).unwrap();
+            fs::write(dir.path().join(format!("blk0000{number}.dat.zst")), packed).unwrap();
+        }
+        let files = list_sources(&[dir.path().display().to_string()], &options).unwrap();
+        let open = OpenFiles::of_source(&files, &options);
+        let [first, second, third] = [0, 1, 2].map(|at| open.slot(&files[at].entry.path));
+
+        thread::scope(|scope| {
+            let _opening = first.opening.lock().unwrap();
+            scope.spawn(|| assert_eq!(open.get(&files[0].entry, &options).unwrap().size(), 5));
+            assert_eq!(second.file.wait().size(), 5);
+        });
+        assert!(first.file.get().is_some() && third.file.get().is_none());
     }
 }
