@@ -9,16 +9,10 @@ use crate::{
     Order, Partition, Partitions,
     budget::Shares,
     partition::Reading,
-    pile::{Pile, SMALLEST_CHUNK},
+    pile::Pile,
     record::put_bytes,
     scratch::Scratch,
 };
-
-/// With one further split, this is enough for a terabyte.
-const MOST_PILES: usize = 1024;
-
-/// Larger writes are no quicker.
-const AMPLE_CHUNK: usize = 64 << 10;
 
 /// A file takes one write at a time. And each gives its space back as soon as it has been read.
 const FILES: usize = 8;
@@ -38,19 +32,13 @@ impl Spill {
     /// An empty spill. If it comes to need a file, the disk must have room for what memory cannot
     /// hold of `least_bytes`: a low estimate, so that a hopeless job fails at its start.
     pub fn new(options: &Options, order: Order, least_bytes: u64) -> Self {
-        let mut shares = Shares::of(options);
-        let mut count = (shares.held / SMALLEST_CHUNK).clamp(16, MOST_PILES);
-        if least_bytes > 0 && options.memory_limit.is_none() {
-            // Fewer piles and less memory keep a modest job in the processor's caches.
-            count = count.min((least_bytes / AMPLE_CHUNK as u64).clamp(256, 1 << 20) as usize);
-            shares.held = shares.held.min(count * AMPLE_CHUNK);
-        }
+        let shares = Shares::of(options, least_bytes);
         let on_disk = least_bytes.saturating_sub(shares.held as u64);
         let files = (0..FILES).map(|_| Scratch::new(options, on_disk));
         Self {
             options: options.clone(),
             reading: Reading { order, shares, progress: options.progress.clone() },
-            piles: Pile::several(count, shares.held, files).map(Mutex::new).collect(),
+            piles: Pile::several(shares.piles, shares.held, files).map(Mutex::new).collect(),
         }
     }
 

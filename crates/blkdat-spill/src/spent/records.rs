@@ -33,7 +33,7 @@ impl Records {
     pub fn store(coins: Spill, table: &BlockTable, options: &Options) -> Result<Self> {
         let scratch = Scratch::new(options, 0);
         // These stay for as long as the chain is read, beside whatever that job holds.
-        let (room, used) = (Shares::of(options).held / 4, AtomicUsize::new(0));
+        let (room, used) = (Shares::of(options, 0).held / 4, AtomicUsize::new(0));
         let store_partition = |mut blocks: Vec<_>, partition: Partition| {
             let mut bytes = Vec::new();
             partition.for_each_group(|group| {
