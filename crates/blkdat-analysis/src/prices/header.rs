@@ -12,6 +12,9 @@ pub(super) const PAIRS: &[&str] = &["symbol", "pair", "ticker", "instrument"];
 const PRICES: &[&str] = &["price", "close", "closingprice", "closeprice", "last", "rate"];
 const VOLUMES: &[&str] = &["volume", "volumebtc", "amount", "quantity", "qty", "size"];
 
+/// Sites that list these give a plain `Volume` in money.
+const MARKET_LISTINGS: &[&str] = &["adjclose", "marketcap"];
+
 const COINS: &[&str] = &["btc", "xbt", "bitcoin", "coins"];
 
 /// A column of prices.
@@ -60,7 +63,8 @@ impl<'a> Header<'a> {
     pub fn volume(&self) -> Option<usize> {
         let columns = || self.columns(VOLUMES).into_iter().map(|(_, index)| index);
         let is_money = |name: &str| {
-            name.contains(is_sign)
+            self.find(MARKET_LISTINGS).is_some()
+                || name.contains(is_sign)
                 || Currency::in_header(name).is_some()
                 || has_word(name, &["currency", "quote", "fiat", "dollars", "euros"])
         };

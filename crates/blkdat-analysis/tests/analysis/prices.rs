@@ -155,6 +155,9 @@ fn the_volume_is_the_one_in_coins() {
         ("Volume,Amount (BTC)", "USD 10 2"),
         ("Volume (Currency),Volume (LTC)", "USD 10 2"),
         ("Volume ($),Note", "USD 10 null"),
+        ("Adj Close,Volume", "USD 10 null"),
+        ("volume,marketCap", "USD 10 null"),
+        ("Market Cap,Volume (BTC)", "USD 10 2"),
     ] {
         let text = format!("Date,Close,{names}\n2024-02-01,10,20,2\n");
         assert_eq!(quotes(&daily(), "aUSD.csv", &text).unwrap(), [expected], "{names}");
