@@ -4,7 +4,7 @@ use arrow_schema::SchemaRef;
 use blkdat::Options;
 use blkdat_arrow::Dialect;
 
-use crate::{Flows, prices, series};
+use crate::{Flows, accounts, graph, layout::schema_of, prices, series};
 
 /// A table that an analysis gives.
 ///
@@ -25,8 +25,23 @@ pub struct AnalysisTable {
 }
 
 impl AnalysisTable {
-    /// The tables whose columns are known without a source.
+    /// Every table.
     pub const ALL: &[Self] = &[
+        Self {
+            name: "balances",
+            description: "One row for each spendable script that was ever paid",
+            schema: |_, dialect| schema_of(accounts::columns::BALANCES, dialect),
+        },
+        Self {
+            name: "utxos",
+            description: "One row for each unspent output",
+            schema: |_, dialect| schema_of(accounts::columns::UTXOS, dialect),
+        },
+        Self {
+            name: "buckets",
+            description: "One row for each range of balances",
+            schema: |_, dialect| schema_of(accounts::columns::BUCKETS, dialect),
+        },
         Self {
             name: "flows",
             description: "One row for each transaction and script that it pays or spends from",
@@ -41,6 +56,16 @@ impl AnalysisTable {
             name: "prices",
             description: "One row for each period and currency",
             schema: |_, _| prices::schema(),
+        },
+        Self {
+            name: "vertices",
+            description: "One row for each vertex of the wallet graph",
+            schema: |_, dialect| schema_of(graph::columns::VERTICES, dialect),
+        },
+        Self {
+            name: "edges",
+            description: "One row for each pair of vertices of which the first paid the second",
+            schema: |_, dialect| schema_of(graph::columns::EDGES, dialect),
         },
     ];
 

@@ -109,6 +109,10 @@ cells! {
     Binary(Binaries, for<'a> fn(&'a R::Row<'a>) -> Option<&'a [u8]>),
 }
 
+pub(crate) fn schema_of<R: Rows>(columns: &[Column<R>], dialect: Dialect) -> SchemaRef {
+    Layout::of(columns.into(), dialect, HashMap::new()).schema()
+}
+
 /// The columns of one reader.
 #[derive(Clone)]
 pub(crate) struct Layout<R: Rows> {

@@ -6,12 +6,8 @@ use blkdat::{Error, Options, Result, in_pool};
 use rayon::prelude::*;
 
 use crate::{
-    Order, Partition, Partitions,
-    budget::Shares,
-    partition::Reading,
-    pile::Pile,
-    record::put_bytes,
-    scratch::Scratch,
+    Order, Partition, Partitions, budget::Shares, partition::Reading, pile::Pile,
+    record::put_bytes, scratch::Scratch,
 };
 
 /// A file takes one write at a time. And each gives its space back as soon as it has been read.

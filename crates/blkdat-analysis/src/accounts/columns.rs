@@ -7,19 +7,19 @@ use crate::layout::{Cell, column, nullable};
 
 /// A row of any of the tables. Each sets the fields that its columns read.
 #[derive(Clone, Copy)]
-pub(super) struct Row<'a> {
+pub(crate) struct Row<'a> {
     pub moment: Option<&'a Moment>,
     pub block: Option<&'a BlockInfo>,
     /// `None` for the flow of inputs whose spent outputs are unknown.
     pub script: Option<Script<'a>>,
     pub shows_pubkey_address: bool,
     /// For a single coin, its payment or its spend.
-    pub sums: Sums,
+    pub(super) sums: Sums,
     pub outpoint: OutPoint,
     pub is_coinbase: bool,
     /// Bytes that the table gives as they are.
     pub label: &'a [u8],
-    pub bucket: Option<&'a Bucket>,
+    pub(super) bucket: Option<&'a Bucket>,
 }
 
 impl Row<'_> {
@@ -99,7 +99,7 @@ pub(super) const CUTOFF: &[Column] = &[
     )),
 ];
 
-pub(super) const BALANCES: &[Column] = &[
+pub(crate) const BALANCES: &[Column] = &[
     SCRIPT_PUBKEY,
     SCRIPT_TYPE,
     ADDRESS,
@@ -111,7 +111,7 @@ pub(super) const BALANCES: &[Column] = &[
     LAST_HEIGHT,
 ];
 
-pub(super) const UTXOS: &[Column] = &[
+pub(crate) const UTXOS: &[Column] = &[
     HEIGHT,
     TXID,
     column(
@@ -126,7 +126,7 @@ pub(super) const UTXOS: &[Column] = &[
     ADDRESS,
 ];
 
-pub(super) const BUCKETS: &[Column] = &[
+pub(crate) const BUCKETS: &[Column] = &[
     nullable(column(
         "width",
         "The width of the buckets of this scale in satoshis; null for the powers of ten",

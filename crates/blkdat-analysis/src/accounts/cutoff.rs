@@ -84,6 +84,9 @@ pub(super) fn resolve(chain: &Chain, cutoffs: &[Cutoff]) -> Result<(Vec<Moment>,
         None if cutoffs.is_empty() => ends.push_mut((chain.len() as u32 - 1, None)),
         None => return Err(days.lack("the end of a month".into())),
     };
+    if let Some(height) = chain.options().to_height.filter(|&height| height < last) {
+        return Err(invalid("to_height", height, &format!("it is below the cut-off at {last}")));
+    }
     let history = history_to(chain, last)?;
     let moment = |(height, date): (u32, Option<NaiveDate>)| Moment {
         height,

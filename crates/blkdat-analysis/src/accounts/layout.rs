@@ -4,7 +4,7 @@ use super::columns::Row;
 use crate::layout::{self, Rows};
 
 #[derive(Clone, Copy)]
-pub(super) struct AccountRows;
+pub(crate) struct AccountRows;
 
 impl Rows for AccountRows {
     type Row<'a> = Row<'a>;

@@ -2,7 +2,7 @@
 
 mod balances;
 mod buckets;
-mod columns;
+pub(crate) mod columns;
 mod cutoff;
 mod flows;
 mod holdings;
@@ -128,6 +128,12 @@ impl Accounts {
         own: &[Column],
         names: Option<&[String]>,
     ) -> Result<Layout> {
+        let is_of_cutoff = |name: &&String| columns::CUTOFF.iter().any(|it| it.name == *name);
+        if let Some(name) = names.into_iter().flatten().find(is_of_cutoff)
+            && !self.has_several()
+        {
+            return Err(cutoff::invalid("columns", name, "it is there only with several cut-offs"));
+        }
         let all = [if self.has_several() { columns::CUTOFF } else { &[] }, own].concat();
         Layout::new(table, &all, names, (&self.history).into(), self.metadata())
     }

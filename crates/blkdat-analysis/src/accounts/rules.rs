@@ -45,7 +45,7 @@ pub(super) fn mints(block: &BlockRecord) -> bool {
 
 impl Rules {
     /// What is known without looking at any block.
-    pub fn known() -> Self {
+    pub(crate) fn known() -> Self {
         let repeat = |(txid, heights): (&str, [u32; 2])| {
             (txid.parse().expect("a valid txid"), heights.map(Instance::at).into())
         };
@@ -62,13 +62,13 @@ impl Rules {
     }
 
     /// Finds the repeats of a whole history.
-    pub fn find(history: &Chain) -> Result<Self> {
+    pub(super) fn find(history: &Chain) -> Result<Self> {
         let early = early_history(history);
         Self::search(|heights, look| gather(&early.heights(heights), look))
     }
 
     /// The same, from the splits of its `early_history`, on the calling thread.
-    pub fn find_in(splits: &[Split]) -> Result<Self> {
+    pub(super) fn find_in(splits: &[Split]) -> Result<Self> {
         Self::search(|heights, look| {
             let is_wanted = |split: &&Split| {
                 split.infos().any(|info| info.height.is_some_and(|at| heights.contains(&at)))
@@ -147,7 +147,7 @@ impl Rules {
 
     /// Which copy of a transaction holds its coins at a height, counting from 0.
     #[inline]
-    pub fn copy_at(&self, txid: Txid, height: u32) -> usize {
+    pub(super) fn copy_at(&self, txid: Txid, height: u32) -> usize {
         let copies = self.repeats.get(&txid).map_or(&[][..], Vec::as_slice);
         copies.partition_point(|copy| copy.height <= height).saturating_sub(1)
     }

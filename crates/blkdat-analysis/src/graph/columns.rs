@@ -11,18 +11,18 @@ use crate::layout::{self, Cell, Rows, column, nullable};
 
 /// A vertex, which has no `target`, or an edge.
 #[derive(Default)]
-pub(super) struct Row<'a> {
+pub(crate) struct Row<'a> {
     pub id: &'a str,
     pub target: &'a str,
     pub kind: &'static str,
     pub script_type: Option<ScriptType>,
-    pub sums: Sums,
+    pub(super) sums: Sums,
     /// For the edge of one transaction, with its block's time.
     pub transaction: Option<(Txid, u32)>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct GraphRows;
+pub(crate) struct GraphRows;
 
 impl Rows for GraphRows {
     type Row<'a> = Row<'a>;
@@ -50,7 +50,7 @@ const DST: Column =
     column("dst", "The id of the vertex that is paid", Cell::Text(|row| Some(row.target)));
 const VALUE: Column = column("value", "The satoshis paid", Cell::Sum(|row| Some(row.sums.sent)));
 
-pub(super) const VERTICES: &[Column] = &[
+pub(crate) const VERTICES: &[Column] = &[
     column(
         "id",
         "An address, or script: and a script in hex, or tx: and a txid",
@@ -71,7 +71,7 @@ pub(super) const VERTICES: &[Column] = &[
     LAST_HEIGHT,
 ];
 
-pub(super) const EDGES: &[Column] =
+pub(crate) const EDGES: &[Column] =
     &[SRC, DST, VALUE, TRANSACTION_COUNT, FIRST_HEIGHT, LAST_HEIGHT];
 
 pub(super) const TRANSACTION_EDGES: &[Column] = &[

@@ -1,6 +1,6 @@
 //! Who paid whom: scripts as vertices, and the value that went between them as edges.
 
-mod columns;
+pub(crate) mod columns;
 mod share;
 mod sums;
 mod tables;

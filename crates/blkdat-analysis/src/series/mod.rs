@@ -14,7 +14,7 @@ use blkdat_spill::with_spent_outputs;
 use self::{columns::Row, gaps::Gaps, sums::PeriodSums};
 use crate::{
     AnalysisReader, Period, Result, Totals,
-    layout::Layout,
+    layout::{Layout, schema_of},
     reader::{BATCH_BYTES, Batch},
     scope::{coverage_metadata, require_one_best_chain},
 };
@@ -70,7 +70,7 @@ pub fn series(chain: &Chain, by: Period, columns: Option<&[String]>) -> Result<A
 }
 
 pub(crate) fn schema(network: Option<Network>, dialect: Dialect) -> SchemaRef {
-    Layout::of(columns::of(network).into(), dialect, HashMap::new()).schema()
+    schema_of(&columns::of(network), dialect)
 }
 
 /// The sums of each run of blocks in one period, with the period's number.

@@ -128,6 +128,8 @@ fn a_refusal_has_its_exit_code_and_leaves_no_file() {
         ("flows --out a.csv --columns recieved", 2, "the nearest is received"),
         ("utxos --out a.csv --from-height 5", 2, "from its genesis block"),
         ("utxos --out a.csv --at-height 500", 1, "heights 401-500"),
+        ("utxos --out a.csv --at-height 50 --to-height 20", 2, "below the cut-off at 50"),
+        ("utxos --out a.csv --columns cutoff_height", 2, "only with several cut-offs"),
         ("buckets --out a.csv --month-ends --at-date 2030-01-01", 1, "the end of 2030-01-01"),
     ] {
         let (code, text) = desk.run(line);

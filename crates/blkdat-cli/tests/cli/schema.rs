@@ -77,7 +77,7 @@ fn wrong_usage_exits_with_2_and_says_what_is_right() {
 
 #[test]
 fn the_columns_of_an_analysis_are_those_that_its_command_writes() {
-    for name in ["flows", "series", "prices"] {
+    for name in ["balances", "utxos", "buckets", "flows", "series", "prices"] {
         let mut desk = Desk::new();
         desk.source = testdata().join(if name == "prices" { name } else { "blocks" });
         let listed: Value = serde_json::from_str(&printed(&[name, "--json"])).unwrap();
