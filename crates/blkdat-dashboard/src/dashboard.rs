@@ -4,31 +4,40 @@ use std::{
     fs,
     net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener},
     path::PathBuf,
-    sync::Arc,
 };
 
 use blkdat::{Chain, Options};
-use blkdat_analysis::{Period, Prices, require_one_best_chain};
-use blkdat_live::Follow;
+use blkdat_analysis::{Period, Prices};
+use blkdat_live::{Follow, Notes};
 use tokio::sync::broadcast;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     Error, Result, Server,
-    events::Event,
+    app::{App, Source},
+    events,
     live::Live,
     locks::Shared,
     prices::PriceHistory,
     store::{Directory, Store},
 };
 
-/// Takes remarks for a person, such as that the store is being built.
-pub type Notes = Arc<dyn Fn(&str) + Send + Sync>;
-
-/// The events that wait for a slow client before it is given a fresh start instead.
-const EVENT_BACKLOG: usize = 64;
-
 /// The settings of a dashboard. It has no `Debug`, since the node's URL can hold a password.
+///
+/// ```
+/// use blkdat_analysis::Prices;
+/// use blkdat_dashboard::Dashboard;
+///
+/// # let data_dir = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata");
+/// # let cache = tempfile::tempdir().unwrap();
+/// let server = Dashboard::new([&data_dir], blkdat::Options::new().cache_dir(cache.path().into()))
+///     .port(0)
+///     .prices(vec![data_dir.join("prices")], Prices::new)
+///     .notes(|note| eprintln!("{note}"))
+///     .open()?;
+/// assert!(server.url().starts_with("http://127.0.0.1:"));
+/// # Ok::<(), blkdat_dashboard::Error>(())
+/// ```
 #[must_use]
 pub struct Dashboard {
     source: Source,
@@ -39,37 +48,6 @@ pub struct Dashboard {
     prices: (Vec<PathBuf>, Box<dyn Fn(Period) -> Prices + Send>),
     atlas: Option<PathBuf>,
     notes: Notes,
-}
-
-pub(crate) struct Source {
-    paths: Vec<PathBuf>,
-    pub options: Options,
-}
-
-impl Source {
-    /// The blocks that have a height, and the number of the others.
-    pub fn open(&self) -> Result<(Chain, usize)> {
-        let all = self.options.open(&self.paths)?;
-        require_one_best_chain(&all, "a dashboard")?;
-        let chain = all.heights(..);
-        let unplaced = all.len() - chain.len();
-        if chain.is_empty() { Err(Error::NoHeights) } else { Ok((chain, unplaced)) }
-    }
-}
-
-/// What the requests and the background threads share.
-pub(crate) struct App {
-    pub source: Source,
-    pub store: Store,
-    pub prices: PriceHistory,
-    pub live: Option<Live>,
-    pub atlas: Option<PathBuf>,
-    pub allowed_hosts: Vec<String>,
-    pub events: broadcast::Sender<Arc<Event>>,
-    pub unplaced_blocks: Shared<usize>,
-    /// Why the last update failed.
-    pub trouble: Shared<Option<String>>,
-    pub notes: Notes,
 }
 
 impl Dashboard {
@@ -86,7 +64,7 @@ impl Dashboard {
             node: None,
             prices: (Vec::new(), Box::new(Prices::new)),
             atlas: None,
-            notes: Arc::new(|_| {}),
+            notes: Notes::default(),
         }
     }
 
@@ -133,7 +111,7 @@ impl Dashboard {
 
     /// Where remarks go. By default they are dropped.
     pub fn notes(self, take: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        Self { notes: Arc::new(take), ..self }
+        Self { notes: Notes::new(take), ..self }
     }
 
     /// Checks the settings, takes the port, and then builds or updates the store.
@@ -154,7 +132,7 @@ impl Dashboard {
         let prices = PriceHistory::read(&files, reader, &path.join("prices"), &source.options)?;
         let app = App {
             store: Store::open(directory, &chain, notes.clone())?,
-            events: broadcast::Sender::new(EVENT_BACKLOG),
+            events: broadcast::Sender::new(events::BACKLOG),
             unplaced_blocks: Shared::new(unplaced),
             trouble: Shared::default(),
             source,

@@ -23,7 +23,10 @@ pub enum Error {
     #[error("{0} has changed since it was indexed; delete the store, and it is built again")]
     Changed(String),
     /// The node has stored blocks that it has not connected yet.
-    #[error("the newest blocks await a parent or an undo file; if none comes, delete the store")]
+    #[error(
+        "the newest blocks await a parent or an undo file; if no node will write it, add the \
+         missing files, or delete the store to do without the undo file"
+    )]
     Unsettled,
     /// The source has nothing to show.
     #[error("no block of the source has a known height, and the dashboard finds blocks by height")]

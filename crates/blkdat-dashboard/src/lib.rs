@@ -12,6 +12,7 @@
 //! ```
 
 mod api;
+mod app;
 mod dashboard;
 mod error;
 mod events;
@@ -22,7 +23,7 @@ mod server;
 mod store;
 mod watch;
 
-pub use dashboard::{Dashboard, Notes};
+pub use dashboard::Dashboard;
 pub use error::{Error, Result};
 pub use server::Server;
 

@@ -8,7 +8,7 @@ use std::{
 
 use blkdat::{Chain, StoreEntry, url_scheme};
 
-use crate::{Error, Result, dashboard::App, events::Event};
+use crate::{Error, Result, app::App, events::Event};
 
 /// The longest that a thread takes to notice a cancellation.
 pub const TICK: Duration = Duration::from_millis(50);
@@ -81,7 +81,7 @@ impl Watch {
         }
         self.failed_at = trouble.is_some().then(Instant::now);
         if let Some(cause) = trouble.as_ref().filter(|_| trouble != *app.trouble.read()) {
-            (app.notes)(&format!("the store cannot be updated: {cause}"));
+            app.notes.add(format_args!("the store cannot be updated: {cause}"));
         }
         *app.trouble.write() = trouble;
         if app.store.read().blocks.last().map(|tip| tip.mark) != before {

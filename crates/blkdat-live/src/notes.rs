@@ -12,7 +12,8 @@ impl Notes {
         Self(Arc::new(take))
     }
 
-    pub(crate) fn add(&self, note: impl Display) {
+    /// Passes a remark on.
+    pub fn add(&self, note: impl Display) {
         (self.0)(&note.to_string());
     }
 }

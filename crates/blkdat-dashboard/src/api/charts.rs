@@ -61,6 +61,8 @@ struct Series<'a> {
     #[serde(flatten)]
     window: &'a Window,
     points: Vec<(u32, Figure)>,
+    /// The starts of the periods that the source may not cover wholly.
+    partial: Vec<u32>,
 }
 
 pub fn series(state: &State, metric: &str, request: &Request<'_>) -> Answer {
@@ -77,13 +79,21 @@ pub fn series(state: &State, metric: &str, request: &Request<'_>) -> Answer {
         }
     };
     let window = &Window::new(request, state.timeline.extent())?;
-    let periods = window.select(state.timeline.by(window.period), |sums| sums.start).iter();
-    if request.is_csv {
-        return request
-            .csv(&["time", metric], periods.map(|sums| (Time::of(sums.start), figure(sums))));
+    let periods = window.select(state.timeline.by(window.period), |sums| sums.start);
+    let mut partial = Vec::new();
+    for (from, to) in state.gaps() {
+        let touched = Window { from, to, ..*window }.select(periods, |sums| sums.start);
+        partial.extend(touched.iter().map(|sums| sums.start));
     }
-    let points = periods.map(|sums| (sums.start, figure(sums))).collect();
-    request.json(&Series { metric, window, points })
+    partial.dedup();
+    if request.is_csv {
+        let is_partial = |sums: &Sums| partial.binary_search(&sums.start).is_ok();
+        let rows =
+            periods.iter().map(|sums| (Time::of(sums.start), figure(sums), is_partial(sums)));
+        return request.csv(&["time", metric, "partial"], rows);
+    }
+    let points = periods.iter().map(|sums| (sums.start, figure(sums))).collect();
+    request.json(&Series { metric, window, points, partial })
 }
 
 #[derive(Serialize)]

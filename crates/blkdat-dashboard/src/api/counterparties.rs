@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::HashMap};
 
-use blkdat::{Network, Script};
+use blkdat::Network;
 use serde::Serialize;
 
 use super::{Amount, Answer, Request, addresses::script_of, rows::ScriptColumns};
@@ -79,7 +79,7 @@ fn share_out(resolved: &Resolved<'_>, own: &[u8], number: usize, [from, to]: &mu
     }
     for output in resolved.tx.outputs().take_while(|_| sent > 0) {
         let script = output.script_pubkey();
-        if script != own && !Script::new(script, None).is_unspendable() {
+        if script != own && !output.is_unspendable() {
             to.add(Some(script), part(output.value().into(), sent), number);
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{Answer, Failure, Request, Time, rows::Rows, status::NO_NODE};
 use crate::{
-    dashboard::App,
+    app::App,
     live::{Live, views::Summary},
 };
 

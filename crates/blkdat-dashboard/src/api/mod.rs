@@ -24,7 +24,7 @@ use percent_encoding::percent_decode_str;
 pub use values::{Amount, Amounts, Time};
 
 use self::request::Request;
-use crate::{Error, OPENAPI, dashboard::App, events};
+use crate::{Error, OPENAPI, app::App, events};
 
 /// A status, and a sentence that names the cause.
 pub struct Failure(pub StatusCode, pub String);

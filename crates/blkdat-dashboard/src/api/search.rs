@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use serde::Serialize;
 
 use super::{Answer, Failure, Request, addresses, blocks, rows::ScriptColumns, transactions};
-use crate::dashboard::App;
+use crate::app::App;
 
 #[derive(Serialize)]
 struct Match {

@@ -4,7 +4,7 @@ use blkdat::{BlockHash, Network};
 use serde::Serialize;
 
 use super::{Amount, Answer, Request, Time};
-use crate::{Result, dashboard::App, prices::extent, store::State};
+use crate::{Result, app::App, prices::extent, store::State};
 
 pub const NO_PRICES: &str = "No prices were given. Start the server with --prices and a CSV file of \
     trades or daily closes, or a directory of such files.";

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Error,
-    dashboard::App,
+    app::App,
     live::Pending,
     store::{BlockEntry, Body, Confirmed, Resolved},
 };

@@ -6,7 +6,10 @@ pub mod views;
 use std::{
     collections::{BTreeMap, HashSet, VecDeque},
     mem,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     task::Poll,
     thread,
     time::{Duration, Instant},
@@ -18,7 +21,7 @@ use blkdat_live::{EventKind, Events, Follow, Follower, Rolling, now};
 
 pub use self::pending::Pending;
 use self::views::{Activity, LiveTransaction, Node, Snapshot, Statistics, Tick};
-use crate::{Result, api::rows::Rows, dashboard::App, events::Event, locks::Shared, watch::TICK};
+use crate::{Result, api::rows::Rows, app::App, events::Event, locks::Shared, watch::TICK};
 
 const SECOND: i64 = 1_000_000;
 const ACTIVITY_SECONDS: usize = 120;
@@ -38,6 +41,8 @@ pub struct Live {
     node: Follow,
     network: Option<Network>,
     state: Shared<State>,
+    /// It is asked for all the time, so it is outside the lock that requests wait for.
+    has_news: AtomicBool,
 }
 
 struct State {
@@ -50,7 +55,6 @@ struct State {
     this_second: Activity,
     /// Files do not show that a node was told to drop a block.
     disconnected: HashSet<BlockHash>,
-    has_news: bool,
 }
 
 impl State {
@@ -81,9 +85,9 @@ impl Live {
             activity: VecDeque::new(),
             this_second: Activity { time: now() / SECOND, ..Activity::default() },
             disconnected: HashSet::new(),
-            has_news: false,
         };
-        Ok(Self { node, network: chain.network(), state: Shared::new(state) })
+        let has_news = AtomicBool::new(false);
+        Ok(Self { node, network: chain.network(), state: Shared::new(state), has_news })
     }
 
     pub fn snapshot(&self) -> Snapshot {
@@ -106,7 +110,7 @@ impl Live {
 
     /// Whether the node's tip has changed since the last call.
     pub fn take_news(&self) -> bool {
-        mem::take(&mut self.state.write().has_news)
+        self.has_news.swap(false, Relaxed)
     }
 
     /// The chain up to the first block that the node has dropped.
@@ -154,7 +158,7 @@ impl Live {
 
     fn set_outage(&self, app: &App, cause: Option<&str>) {
         if self.state.read().outage.as_deref() != cause {
-            (app.notes)(cause.unwrap_or("following the node"));
+            app.notes.add(cause.unwrap_or("following the node"));
             self.state.write().outage = cause.map(String::from);
         }
     }
@@ -199,28 +203,31 @@ impl Live {
                 let is_kept =
                     |mined: Option<Instant>| mined.is_none_or(|at| at.elapsed() < MINED_GRACE);
                 state.mempool.retain(|_, (_, mined)| is_kept(*mined));
-                state.has_news = true;
+                self.has_news.store(true, Relaxed);
             }
             EventKind::BlockDisconnected => {
                 state.disconnected.extend(hashes());
-                state.has_news = true;
+                self.has_news.store(true, Relaxed);
             }
             _ => {}
         }
     }
 
     fn tick(&self, app: &App) {
-        let (time, mut state) = (now(), self.state.write());
-        if time / SECOND == state.this_second.time {
+        // Only this thread writes. A writer holds up requests, so it takes its turn last.
+        let time = now();
+        if time / SECOND == self.state.read().this_second.time {
             return;
         }
+        let statistics = self.state.read().rolling.statistics(time);
+        let mut state = self.state.write();
         let next = Activity { time: time / SECOND, ..Activity::default() };
         let activity = mem::replace(&mut state.this_second, next);
         if state.activity.len() == ACTIVITY_SECONDS {
             state.activity.pop_front();
         }
         state.activity.push_back(activity);
-        state.statistics = state.rolling.statistics(time).into();
+        state.statistics = statistics.into();
         let (node, statistics) = (state.node(), state.statistics.clone());
         app.publish(Event::Tick(Box::new(Tick { node, statistics, activity })));
     }

@@ -22,7 +22,7 @@ use tokio::{runtime, task::spawn_blocking, time::sleep};
 use crate::{
     Error, Result,
     api::{self, Failure},
-    dashboard::App,
+    app::App,
     watch::{TICK, Watch},
 };
 
@@ -44,7 +44,7 @@ const READERS_PER_CORE: usize = 2;
 
 /// A dashboard whose store is ready and whose port is taken.
 pub struct Server {
-    app: Arc<App>,
+    pub(crate) app: Arc<App>,
     listener: TcpListener,
     address: SocketAddr,
     watch: Watch,
@@ -52,6 +52,8 @@ pub struct Server {
 
 impl Server {
     pub(crate) fn new(app: App, listener: TcpListener, address: SocketAddr, chain: &Chain) -> Self {
+        #[cfg(target_os = "linux")]
+        reserve_descriptors(&listener);
         Self { app: Arc::new(app), listener, address, watch: Watch::new(chain) }
     }
 
@@ -97,6 +99,16 @@ impl Server {
             served.map_err(|cause| Error::Listen { address, cause })
         })
     }
+}
+
+/// Each time that Linux doubles a process's table of descriptors, every thread that accepts a
+/// connection or opens a file waits for all cores. So the table is grown before the first request.
+#[cfg(target_os = "linux")]
+fn reserve_descriptors(any: &TcpListener) {
+    /// The last that the usual limit allows.
+    const HIGHEST: i32 = 1023;
+    // Under a lower limit, the table grows as it is needed.
+    drop(rustix::io::fcntl_dupfd_cloexec(any, HIGHEST));
 }
 
 async fn respond(State(app): State<Arc<App>>, request: Request) -> Response {

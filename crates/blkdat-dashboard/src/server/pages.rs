@@ -8,7 +8,7 @@ use axum::{
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::{api::Failure, dashboard::App};
+use crate::{api::Failure, app::App};
 
 /// By URL.
 static ASSETS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));

@@ -87,7 +87,7 @@ const LARGE: u32 = 1_500;
 
 /// Without hashing, where it equals the txid.
 pub fn wtxid(tx: Transaction<'_>, txid: Txid) -> Wtxid {
-    if tx.size() == tx.stripped_size() { Wtxid::from_bytes(*txid.as_bytes()) } else { tx.wtxid() }
+    if tx.has_witness() { tx.wtxid() } else { Wtxid::from_bytes(*txid.as_bytes()) }
 }
 
 /// Shows that a file no longer holds what was indexed.

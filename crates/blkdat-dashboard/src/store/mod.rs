@@ -7,32 +7,28 @@ mod build;
 mod directory;
 pub mod keys;
 mod look_up;
+mod route;
 mod state;
 mod tables;
 pub mod timeline;
 mod update;
 
-use std::{collections::HashSet, mem, path::Path, sync::RwLockReadGuard};
+use std::{mem, path::Path, sync::RwLockReadGuard};
 
 pub use account::Account;
 use blkdat::{Chain, Excerpts, Options};
+use blkdat_live::Notes;
 use blkdat_spill::with_spent_outputs;
 pub use block::BlockEntry;
 pub use directory::Directory;
 pub use look_up::{Body, Confirmed, Resolved};
 pub use state::State;
 
-use self::{tables::Tables, update::Update};
-use crate::{Error, Notes, Result, locks::Shared};
+use self::{route::Route, tables::Tables, update::Update};
+use crate::{Error, Result, locks::Shared};
 
 /// The blocks at the tip that can be taken out again. A coinbase is spendable at this depth.
 const REVERSIBLE: u32 = 100;
-
-/// About how many times faster a build takes in a block than an update does.
-const BUILD_ADVANTAGE: u64 = 20;
-
-/// Up to this many bytes, updating is quick in any case.
-const SMALL_UPDATE: u64 = 32 << 20;
 
 pub struct Store {
     state: Shared<State>,
@@ -40,31 +36,26 @@ pub struct Store {
     notes: Notes,
 }
 
-/// The way from the store to a chain.
-enum Route {
-    /// Keep this many blocks, and then add the chain's others.
-    Keep(usize),
-    Build(&'static str),
-}
-
 impl Store {
     /// Opens or builds the store, and brings it to the chain, whose blocks all have a height.
     pub fn open(directory: Directory, chain: &Chain, notes: Notes) -> Result<Self> {
-        let (options, mut state) = (chain.options(), None);
-        if let Some(database) = directory.tidy()? {
-            let found = load(&database, options)?;
-            match route(&found, &settled(&found, chain))? {
-                Route::Keep(_) => state = Some(found),
-                Route::Build(reason) => {
-                    notes(&format!("the store is out of date: {reason}"));
-                    drop(found);
-                    directory.delete(&database)?;
-                }
-            }
+        let Some(database) = directory.tidy()? else {
+            let state = build(&directory, &route::without_early_blocks(chain)?, &notes)?;
+            return Ok(Self { state: Shared::new(state), directory, notes });
+        };
+        let mut state = load(&database, chain.options())?;
+        let route = Route::new(&state, chain)?;
+        if let Some(reason) = route.obstacle {
+            // Nobody reads the old one yet, so the disk need not hold two.
+            note_out_of_date(&notes, reason);
+            drop(state);
+            directory.delete(&database)?;
+            state = build(&directory, &route.target, &notes)?;
         }
-        let state = state.map_or_else(|| build(&directory, chain, &notes), Ok)?;
         let store = Self { state: Shared::new(state), directory, notes };
-        store.sync(chain)?;
+        if route.obstacle.is_none() {
+            store.follow(&route)?;
+        }
         Ok(store)
     }
 
@@ -75,17 +66,15 @@ impl Store {
 
     /// Makes the store that of the chain, while it is being read. One thread at a time may call it.
     pub fn sync(&self, chain: &Chain) -> Result<()> {
-        let chain = &settled(&self.read(), chain);
-        let route = route(&self.read(), chain)?;
-        let reason = match route {
-            Route::Build(reason) => reason,
-            Route::Keep(kept) => match self.update(chain, kept)? {
-                Some(obstacle) => obstacle,
-                None => return Ok(()),
-            },
-        };
-        (self.notes)(&format!("the store is out of date: {reason}"));
-        let fresh = build(&self.directory, chain, &self.notes)?;
+        let route = Route::new(&self.read(), chain)?;
+        self.follow(&route)
+    }
+
+    fn follow(&self, &Route { ref target, kept, obstacle }: &Route) -> Result<()> {
+        let obstacle = if obstacle.is_some() { obstacle } else { self.update(target, kept)? };
+        let Some(reason) = obstacle else { return Ok(()) };
+        note_out_of_date(&self.notes, reason);
+        let fresh = build(&self.directory, target, &self.notes)?;
         let old = mem::replace(&mut *self.state.write(), fresh);
         drop(old);
         self.directory.tidy().map(drop)
@@ -93,8 +82,13 @@ impl Store {
 
     /// Gives the reason if it comes to a step that only a build can make.
     fn update(&self, chain: &Chain, kept: usize) -> Result<Option<&'static str>> {
+        if kept == chain.len() && kept == self.read().blocks.len() {
+            return Ok(None);
+        }
         // A file that is open may have been replaced by a longer one, or deleted.
-        self.state.write().excerpts = Excerpts::new(chain.options());
+        let old = mem::replace(&mut self.state.write().excerpts, Excerpts::new(chain.options()));
+        // Closing files takes time, so the lock is given up first.
+        drop(old);
         while self.read().blocks.len() > kept {
             let update = Update::remove_tip(&self.read())?;
             let Some(update) = update else { return Ok(Some("a reorganisation goes too deep")) };
@@ -114,12 +108,16 @@ impl Store {
     }
 }
 
+fn note_out_of_date(notes: &Notes, reason: &str) {
+    notes.add(format_args!("the store is out of date: {reason}"));
+}
+
 fn load(database: &Path, options: &Options) -> Result<State> {
     State::load(Tables::open(database, options)?, options)
 }
 
 fn build(directory: &Directory, chain: &Chain, notes: &Notes) -> Result<State> {
-    notes(&format!("building the store in {}", directory.path().display()));
+    notes.add(format_args!("building the store in {}", directory.path().display()));
     let database = directory.next_database()?;
     let attempt = || {
         let tables = Tables::open(&database, chain.options())?;
@@ -129,53 +127,4 @@ fn build(directory: &Directory, chain: &Chain, notes: &Notes) -> Result<State> {
     };
     // What cannot be deleted now is at the next start.
     attempt().inspect_err(|_: &Error| drop(directory.delete(&database)))
-}
-
-/// How many blocks the store and the chain start with alike.
-fn in_common(state: &State, chain: &Chain) -> usize {
-    let pairs = state.blocks.iter().zip(chain.infos());
-    pairs
-        .take_while(|(ours, info)| {
-            Some(ours.height) == info.height && ours.mark == block::mark(info)
-        })
-        .count()
-}
-
-/// A node stores blocks before it connects them, and out of order. Those in a file that has no undo
-/// file yet pass for connected, so they are left for later, and so are those beyond a new hole.
-fn settled(state: &State, chain: &Chain) -> Chain {
-    let kept = in_common(state, chain);
-    let old = chain.slice(0..kept);
-    let expects_undo = old.infos().any(|info| info.transaction_count > 1) && old.has_undo_files();
-    let stays_whole = state.about.is_whole && kept == state.blocks.len();
-    let is_early = |&at: &usize| {
-        let is_past_hole = chain.info(at).and_then(|info| info.height) != Some(at as u32);
-        (stays_whole && is_past_hole) || (expects_undo && !chain.slice(at..at + 1).has_undo_files())
-    };
-    chain.slice(0..(kept..chain.len()).find(is_early).unwrap_or(chain.len()))
-}
-
-fn route(state: &State, chain: &Chain) -> Result<Route> {
-    let kept = in_common(state, chain);
-    let present: HashSet<_> = chain.files().collect();
-    let used: HashSet<_> = state.blocks[..kept].iter().map(|block| block.file).collect();
-    let used = used.into_iter().map(|file| state.tables.file(file)).collect::<Result<Vec<_>>>()?;
-    let new_bytes = chain.slice(kept..chain.len()).size();
-
-    Ok(if kept == 0 || state.about.is_whole != chain.require_whole_history().is_ok() {
-        Route::Build("the source has other heights or another chain")
-    } else if state.blocks.len() - kept > REVERSIBLE as usize {
-        Route::Build("the source no longer has its last blocks")
-    } else if used.iter().any(|file| !present.contains(file.path())) {
-        Route::Build("block files have moved")
-    } else if state.about.has_undo_files && !chain.slice(0..kept).has_undo_files() {
-        Route::Build("undo files are gone")
-    } else if state.blocks_without_fees > 0 && !state.about.has_undo_files && chain.has_undo_files()
-    {
-        Route::Build("undo files have been added")
-    } else if new_bytes > SMALL_UPDATE.max(chain.size() / BUILD_ADVANTAGE) {
-        Route::Build("so many blocks are new that a build is quicker")
-    } else {
-        Route::Keep(kept)
-    })
 }

@@ -19,11 +19,15 @@ pub struct About {
     pub last_repeat: Option<u32>,
 }
 
+/// Times in headers are out of order by up to about this many seconds.
+const CLOCK_SLACK: u32 = 2 * 60 * 60;
+
 pub const ABOUT: &[u8] = b"about";
 
-/// Enough of a block to tell whether the source still has it.
+/// Enough of a block to tell whether the source still has it, and where gaps lie in time.
 pub struct Indexed {
     pub height: u32,
+    pub time: u32,
     pub file: u32,
     pub mark: u64,
 }
@@ -69,8 +73,8 @@ impl State {
     }
 
     pub(super) fn push(&mut self, block: &BlockEntry) {
-        let BlockEntry { height, file, mark, .. } = *block;
-        self.blocks.push(Indexed { height, file, mark });
+        let BlockEntry { height, time, file, mark, .. } = *block;
+        self.blocks.push(Indexed { height, time, file, mark });
         match self.ranges.last_mut().filter(|(_, last)| *last + 1 == height) {
             Some((_, last)) => *last = height,
             None => self.ranges.push((height, height)),
@@ -105,6 +109,31 @@ impl State {
 
     pub fn heights(&self) -> HeightRanges {
         self.ranges.iter().map(|&(first, last)| first..=last).collect()
+    }
+
+    /// The first and last seconds of the stretches of time in which the source may lack blocks:
+    /// before its first height, between its ranges, and after its tip. They ascend, and lie apart.
+    pub fn gaps(&self) -> Vec<(u32, u32)> {
+        let (mut gaps, mut at, mut last_time) = (Vec::new(), 0, 0u32);
+        for &(first, last) in &self.ranges {
+            let first_time = self.blocks[at].time;
+            if first > 0 {
+                let (from, to) = (last_time.min(first_time), last_time.max(first_time));
+                gaps.push((from.saturating_sub(CLOCK_SLACK), to.saturating_add(CLOCK_SLACK)));
+            }
+            at += (last - first) as usize + 1;
+            last_time = self.blocks[at - 1].time;
+        }
+        gaps.push((self.timeline.extent().1, u32::MAX));
+        gaps.sort_unstable();
+        gaps.dedup_by(|later, earlier| {
+            let overlap = later.0 <= earlier.1;
+            if overlap {
+                earlier.1 = earlier.1.max(later.1);
+            }
+            overlap
+        });
+        gaps
     }
 
     /// Whether every payment and spend is known, as balances need.

@@ -3,7 +3,7 @@
 use blkdat::Options;
 use blkdat_analysis::{Accounts, AnalysisReader, Period, Prices, Query, series};
 use blkdat_testkit::{
-    Chain,
+    Chain, Layout,
     bitcoin::{OutPoint, Script},
     output, testdata, transaction,
 };
@@ -28,9 +28,12 @@ fn series_prices_and_buckets_are_those_of_the_analyses() {
     for (metric, column) in
         metrics.into_iter().chain(["new_coins", "volume", "fees"].map(|same| (same, same)))
     {
-        let lines =
-            days.iter().map(|day| format!("{},{}\n", day["time"].as_str().unwrap(), day[column]));
-        let expected = format!("time,{metric}\n{}", lines.collect::<String>());
+        let line = |day: &Value| {
+            let is_newest = Some(day) == days.last();
+            format!("{},{},{is_newest}\n", day["time"].as_str().unwrap(), day[column])
+        };
+        let expected =
+            format!("time,{metric},partial\n{}", String::from_iter(days.iter().map(line)));
         assert_eq!(served.text(&format!("/api/series/{metric}?by=day&format=csv")).1, expected);
     }
 
@@ -100,4 +103,21 @@ fn counterparties_share_each_output_among_the_inputs_and_large_amounts_stay_exac
     assert_eq!(served.get(&(path(0x55) + "?amounts=string"))["balance"], HUGE.to_string());
     let never_paid = served.get(&path(0x56));
     assert_eq!(json!([never_paid["balance"], never_paid["first_height"]]), json!([0, null]));
+}
+
+#[test]
+fn periods_that_may_lack_blocks_are_marked() {
+    const DAY: u32 = 86_400;
+    let mut chain = Chain::sample(1, 1);
+    let start = (chain.tip().block.header.time / DAY + 1) * DAY;
+    // Two blocks a day, at 06:00 and 18:00, from height 2 on.
+    for half in 0..20 {
+        chain.next_block().time(start + DAY / 4 + half * DAY / 2).mine();
+    }
+    let (home, blocks) = (tempfile::tempdir().unwrap(), chain.blocks());
+    let layout = Layout { first_file: 1, ..Layout::PLAIN };
+    let source = layout.write(home.path().join("blocks"), [&blocks[3..9], &blocks[13..]].concat());
+    let served = Served::new(source.path(), home.path(), |dashboard| dashboard).unwrap();
+    let expected = [0, 3, 5, 9].map(|day| start + day * DAY);
+    assert_eq!(served.get("/api/series/blocks?by=day")["partial"], json!(expected));
 }

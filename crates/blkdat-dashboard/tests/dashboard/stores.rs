@@ -99,3 +99,16 @@ fn price_files_in_the_store_are_left_alone() {
     serve(vec![file.clone()]).unwrap().get("/api/prices?currency=USD");
     assert!(file.exists());
 }
+
+#[test]
+fn files_with_another_key_are_indexed_anew() {
+    let chain = Chain::sample(1, 5);
+    let scene = Scene::laid_out(&chain, Layout::default());
+    drop(scene.serve());
+    fs::remove_dir_all(scene.source.path()).unwrap();
+    let layout = Layout { xor_key: Some(*b"otherkey"), ..Layout::default() };
+    layout.write(scene.source.path(), chain.blocks());
+    let served = scene.serve();
+    assert_eq!(served.builds(), 1);
+    served.equals_a_fresh_one(&[&chain]);
+}

@@ -195,3 +195,21 @@ fn a_file_that_is_replaced_by_a_longer_one_is_read_anew() {
     served.reach(&chain);
     served.equals_a_fresh_one(&[&chain]);
 }
+
+#[test]
+fn blocks_beyond_a_hole_that_the_node_has_yet_to_fill_are_in_no_build() {
+    let mut chain = Chain::sample(9, 8);
+    let (mut scene, stored) = (Scene::laid_out(&chain, FILE_FOR_EACH_BLOCK), chain.blocks().len());
+    let [parent, child] = [(); 2].map(|()| chain.mine_spends(2).clone());
+    scene.source.append([&child]);
+    let put_back = take_away(scene.source.path(), &format!("rev{stored:05}"));
+
+    let served = scene.serve();
+    let status = served.get("/api/status");
+    assert!(status["whole_history"] == true && status["tip"]["height"] == stored - 1, "{status}");
+    served.until(|status| status["missing"].to_string().contains("await"));
+    scene.source.append([&parent]);
+    put_back();
+    served.reach(&chain);
+    assert_eq!(served.builds(), 1);
+}

@@ -89,19 +89,18 @@ const keyed = (colour, text) => h("div", { class: `key ${colour}` }, text);
  */
 export async function chainTimeline({ status, signal }, metric, range, period) {
   const asked = { metric, from: range[0], to: range[1] - 1, by: period };
-  const { by, points } = await get("/api/series/{metric}", asked, signal);
+  const { by, points, partial } = await get("/api/series/{metric}", asked, signal);
   const { isAmount } = METRICS[metric];
   /** @param {import("../format.js").Satoshis | null} value */
   const show = (value) => {
     if (isAmount) return amount(value, status.unit);
     return value === null ? unknown() : number(BigInt(value));
   };
+  const partialTimes = new Set(partial);
   const marks = points.map(([time, value]) => ({
     time,
     value: value === null ? null : isAmount ? roughCoins(value) : Number(value),
-    partial:
-      time + SECONDS[by] > status.last_time ||
-      (status.first_height > 0 && time <= status.first_time),
+    partial: partialTimes.has(time),
   }));
   const known = points.flatMap(([, value]) => (value === null ? [] : [BigInt(value)]));
   const gaps = points.length - known.length;
