@@ -36,6 +36,9 @@ pub enum Error {
     /// A report would replace a file that is not its own.
     #[error("{file} would be replaced, but {cause}; choose another directory for the report")]
     InTheWay { file: String, cause: &'static str },
+    /// A report cannot number its pages or addresses.
+    #[error("the hits have more than 2^32 pages or addresses")]
+    TooManyHits,
     /// A report's sums do not fit its columns.
     #[error("the found addresses received {sum} satoshis, which does not fit 64 bits")]
     TooMuchReceived { sum: i128 },

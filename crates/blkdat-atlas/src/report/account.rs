@@ -8,7 +8,8 @@ use blkdat_analysis::{Accounts, AddressList, Query};
 
 use super::{
     Amounts,
-    mentions::{Code, Mentions, Page},
+    code::Code,
+    mentions::{Mentions, Page},
     network::translate,
 };
 use crate::Result;
@@ -39,6 +40,8 @@ impl Axis {
     }
 }
 
+type PageCount = (Option<Code>, u64);
+
 pub(super) struct Account {
     /// As the pages have it.
     pub address: String,
@@ -47,7 +50,7 @@ pub(super) struct Account {
     /// Its place among [`Mentions::kept`].
     pub mentions: Range<usize>,
     /// For each axis, its pages by code in the order of the codes. Never empty.
-    pages: [Vec<(Option<Code>, u64)>; 2],
+    pages: [Box<[PageCount]>; 2],
 }
 
 /// What one country or language has of an address.
@@ -87,17 +90,17 @@ impl Account {
 /// An empty account for each address, in the order of their texts.
 pub(super) fn open(mentions: &Mentions, network: Network) -> Vec<Account> {
     let (mut accounts, mut start) = (Vec::new(), 0);
-    for own in mentions.kept.chunk_by(|a, b| a.address == b.address) {
+    for (address, own) in mentions.by_address() {
         let pages = Axis::ALL.map(|axis| {
             let mut codes: Vec<_> =
                 own.iter().filter_map(|mention| axis.of(mentions.page_of(mention))).collect();
             codes.sort_unstable();
             let counts = codes.chunk_by(Code::eq).map(|same| (Some(same[0]), same.len() as u64));
-            if codes.is_empty() { vec![(None, own.len() as u64)] } else { counts.collect() }
+            if codes.is_empty() { Box::from([(None, own.len() as u64)]) } else { counts.collect() }
         });
         accounts.push(Account {
-            address: own[0].address.to_string(),
-            on_chain: translate(&own[0].address, network),
+            address: address.to_string(),
+            on_chain: translate(address, network),
             amounts: Amounts::default(),
             mentions: start..start + own.len(),
             pages,

@@ -77,6 +77,10 @@ impl Directory {
         Ok(Self { unfinished: unfinished.map_err(blkdat::Error::io(text))?, place })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.place.path
+    }
+
     pub fn fill(self, findings: &Findings, options: &Options) -> Result<()> {
         let summary = &findings.summary;
         let metadata = HashMap::from([
@@ -92,7 +96,14 @@ impl Directory {
             let batches = [first].into_iter().chain(rest);
             let batches = batches.map(|batch| batch.with_schema(schema.clone()));
             let reader = RecordBatchIterator::new(batches, schema.clone());
-            write_file(self.unfinished.path().join(name), reader, options)
+            let written = write_file(self.unfinished.path().join(name), reader, options);
+            written.map_err(|error| match error.into() {
+                // The unfinished file is gone by the time that anybody reads of it.
+                Error::Source(blkdat::Error::Io { cause, .. }) => {
+                    blkdat::Error::io(self.path().join(name).display())(cause).into()
+                }
+                error => error,
+            })
         };
 
         for name in ADDRESSES {
@@ -115,7 +126,7 @@ impl Directory {
             table(name, batch, &mut [].into_iter())?;
         }
         self.write(MANIFEST, &format!("{manifest:#}\n"))?;
-        self.write(PAGE, &page::render(findings, manifest))?;
+        self.write(PAGE, &page::render(findings, manifest)?)?;
 
         options.progress.check()?;
         require_own(&self.place.path)?;

@@ -9,7 +9,7 @@ use blkdat_analysis::{AddressList, Graph};
 use super::{
     Spending,
     account::{Account, Axis, ByText},
-    mentions::Code,
+    code::Code,
 };
 use crate::Result;
 

@@ -5,7 +5,8 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use super::{
     Amounts,
     account::{Account, Axis},
-    mentions::{Code, Mentions},
+    code::Code,
+    mentions::Mentions,
 };
 
 #[derive(Default)]

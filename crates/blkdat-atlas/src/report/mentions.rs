@@ -1,35 +1,13 @@
 //! Which addresses are on which pages, each pair once, whatever the order of the hits.
 
-use std::collections::{HashMap, HashSet, hash_map::Entry};
-
 use blkdat::Address;
+use indexmap::{IndexMap, IndexSet};
 
-use crate::{CountrySource, Method};
-
-/// A country's or a language's code, padded with zeros.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Code([u8; 3]);
-
-impl Code {
-    pub fn country(text: &str) -> Option<Self> {
-        Self::new(text, 2).map(|code| Self(code.0.map(|letter| letter.to_ascii_uppercase())))
-    }
-
-    pub fn language(text: &str) -> Option<Self> {
-        Self::new(text, 3).map(|code| Self(code.0.map(|letter| letter.to_ascii_lowercase())))
-    }
-
-    fn new(text: &str, longest: usize) -> Option<Self> {
-        let is_code = (2..=longest).contains(&text.len())
-            && text.bytes().all(|byte| byte.is_ascii_alphabetic());
-        let letter = |at| text.as_bytes().get(at).copied().unwrap_or(0);
-        is_code.then(|| Self([0, 1, 2].map(letter)))
-    }
-
-    pub fn as_str(&self) -> &str {
-        str::from_utf8(&self.0).expect("a code is ASCII").trim_end_matches('\0')
-    }
-}
+use super::{
+    code::Code,
+    quotes::{Quote, Quotes},
+};
+use crate::{CountrySource, Method, Result};
 
 /// A page's country. The better answer compares as less.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,38 +31,38 @@ pub(super) struct Sighting<'a> {
 
 #[derive(Default)]
 pub(super) struct Page {
-    pub url: Box<str>,
     pub placement: Option<Placement>,
     pub language: Option<Code>,
-    /// The addresses over all its captures, and the most that any row says it has.
-    seen: u32,
-    stated: u32,
+    /// The most addresses that any row says it has, or that all its captures have, if that is more.
+    address_count: u32,
 }
 
-impl Page {
-    fn has_more_than(&self, most: u32) -> bool {
-        self.seen.max(self.stated) > most
+/// An address on a page, by their numbers.
+type Pair = (u32, u32);
+
+/// Of the rows of one pair, the least is kept.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Mention {
+    page: u32,
+    address: u32,
+    pub method: Option<Method>,
+    pub quote: Quote,
+}
+
+impl Mention {
+    fn pair(&self) -> Pair {
+        (self.address, self.page)
     }
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Evidence {
-    pub method: Option<Method>,
-    pub context: Box<str>,
-}
-
-pub(super) struct Mention {
-    pub address: Address,
-    page: usize,
-    pub evidence: Evidence,
-}
-
 /// The mentions that count, and how many did not.
-#[derive(Default)]
 pub(super) struct Mentions {
     /// Those of one address are together, in the order of their URLs.
     pub kept: Vec<Mention>,
-    pages: Vec<Page>,
+    pub quotes: Quotes,
+    /// Those of `kept`, in its order.
+    addresses: Vec<Address>,
+    pages: IndexMap<Box<str>, Page>,
     max_addresses: u32,
     pub hits: u64,
     pub repeated_hits: u64,
@@ -93,87 +71,104 @@ pub(super) struct Mentions {
 }
 
 impl Mentions {
+    /// Each address with its part of [`kept`](Self::kept).
+    pub fn by_address(&self) -> impl Iterator<Item = (&Address, &[Mention])> {
+        self.addresses.iter().zip(self.kept.chunk_by(|a, b| a.address == b.address))
+    }
+
     pub fn page_of(&self, mention: &Mention) -> &Page {
-        &self.pages[mention.page]
+        &self.pages[mention.page as usize]
+    }
+
+    pub fn url_of(&self, mention: &Mention) -> &str {
+        self.pages.get_index(mention.page as usize).expect("a mention has its page").0
     }
 
     /// The pages that count.
     pub fn pages(&self) -> impl Iterator<Item = &Page> {
-        self.pages.iter().filter(|page| !page.has_more_than(self.max_addresses))
+        self.pages.values().filter(|page| page.address_count <= self.max_addresses)
     }
 }
 
 /// Takes rows, and makes [`Mentions`] of them.
-#[derive(Default)]
 pub(super) struct Collector {
     max_addresses: u32,
-    hits: u64,
-    page_numbers: HashMap<Box<str>, usize>,
-    pages: Vec<Page>,
-    address_numbers: HashMap<Address, usize>,
-    /// By the numbers of the address and the page.
-    pairs: HashMap<(usize, usize), Evidence>,
+    pages: IndexMap<Box<str>, Page>,
+    addresses: IndexSet<Address>,
+    /// The rows of pages that may count.
+    mentions: Vec<Mention>,
+    /// The rows of pages that are known to be lists, as most of a crawl's are.
+    listed: Vec<Pair>,
+    quotes: Quotes,
 }
 
 impl Collector {
-    pub fn new(max_addresses: u32) -> Self {
-        Self { max_addresses, ..Self::default() }
+    pub fn new(max_addresses: u32, quotes: Quotes) -> Self {
+        let (pages, addresses, mentions, listed) = Default::default();
+        Self { max_addresses, pages, addresses, mentions, listed, quotes }
     }
 
-    pub fn add(&mut self, sighting: &Sighting<'_>) {
-        self.hits += 1;
-        let page_number = self.page_numbers.get(sighting.url).copied().unwrap_or_else(|| {
-            self.page_numbers.insert(sighting.url.into(), self.pages.len());
-            self.pages.push(Page::default());
-            self.pages.len() - 1
-        });
-        let next = self.address_numbers.len();
-        let address_number = *self.address_numbers.entry(sighting.address).or_insert(next);
-
-        let page = &mut self.pages[page_number];
+    pub fn add(&mut self, sighting: &Sighting<'_>) -> Result<()> {
+        let known = self.pages.get_index_of(sighting.url);
+        let at =
+            known.unwrap_or_else(|| self.pages.insert_full(sighting.url.into(), Page::default()).0);
+        let page = &mut self.pages[at];
         page.placement = page.placement.into_iter().chain(sighting.placement).min();
         page.language = page.language.into_iter().chain(sighting.language).min();
-        page.stated = page.stated.max(sighting.page_addresses);
-        // Most hits of a crawl are on lists, whose text is never shown.
-        let context = if page.has_more_than(self.max_addresses) { "" } else { sighting.context };
-        let evidence = Evidence { method: sighting.method, context: context.into() };
-        match self.pairs.entry((address_number, page_number)) {
-            Entry::Occupied(mut known) if evidence < *known.get() => *known.get_mut() = evidence,
-            Entry::Occupied(_) => {}
-            Entry::Vacant(new) => {
-                new.insert(evidence);
-                page.seen += 1;
-            }
+        page.address_count = page.address_count.max(sighting.page_addresses);
+        let is_list = page.address_count > self.max_addresses;
+
+        let number = |at| u32::try_from(at).map_err(|_| crate::Error::TooManyHits);
+        let (address, page) =
+            (number(self.addresses.insert_full(sighting.address).0)?, number(at)?);
+        if is_list {
+            self.listed.push((address, page));
+        } else {
+            let quote = self.quotes.add(sighting.context)?;
+            self.mentions.push(Mention { page, address, method: sighting.method, quote });
         }
+        Ok(())
     }
 
-    pub fn finish(self) -> Mentions {
-        let Self { max_addresses, hits, page_numbers, mut pages, address_numbers, pairs } = self;
-        for (url, number) in page_numbers {
-            pages[number].url = url;
+    pub fn finish(self) -> Result<Mentions> {
+        let Self {
+            max_addresses,
+            mut pages,
+            addresses,
+            mentions: mut kept,
+            mut listed,
+            mut quotes,
+        } = self;
+        quotes.finish()?;
+        let hits = (kept.len() + listed.len()) as u64;
+        kept.sort_unstable();
+        kept.dedup_by_key(|mention| mention.pair());
+        for own in kept.chunk_by(|a, b| a.page == b.page) {
+            let page = &mut pages[own[0].page as usize];
+            page.address_count = page.address_count.max(own.len() as u32);
         }
-        let mut addresses = Vec::from_iter(address_numbers);
-        addresses.sort_unstable_by_key(|&(_, number)| number);
 
-        let repeated_hits = hits - pairs.len() as u64;
-        let is_list = |page: &Page| page.has_more_than(max_addresses);
-        let mut kept: Vec<_> =
-            pairs.into_iter().filter(|((_, page), _)| !is_list(&pages[*page])).collect();
-        kept.sort_unstable_by_key(|&((address, page), _)| (address, &pages[page].url));
-        let counted: HashSet<_> = kept.iter().map(|((address, _), _)| *address).collect();
-        let mention = |((address, page), evidence): ((usize, usize), _)| Mention {
-            address: addresses[address].0,
-            page,
-            evidence,
-        };
-        Mentions {
-            kept: kept.into_iter().map(mention).collect(),
-            list_pages: pages.iter().filter(|page| is_list(page)).count() as u64,
+        let is_list = |page: &Page| page.address_count > max_addresses;
+        let on_lists = kept.extract_if(.., |mention| is_list(&pages[mention.page as usize]));
+        listed.extend(on_lists.map(|mention| mention.pair()));
+        listed.sort_unstable();
+        listed.dedup();
+        kept.shrink_to_fit();
+
+        let urls = pages.keys();
+        kept.sort_unstable_by_key(|mention| (mention.address, &urls[mention.page as usize]));
+        let counted = kept.chunk_by(|a, b| a.address == b.address);
+        let counted: Vec<_> = counted.map(|own| addresses[own[0].address as usize]).collect();
+        Ok(Mentions {
+            repeated_hits: hits - (kept.len() + listed.len()) as u64,
+            list_pages: pages.values().filter(|page| is_list(page)).count() as u64,
             list_addresses: (addresses.len() - counted.len()) as u64,
+            addresses: counted,
+            kept,
+            quotes,
             pages,
             max_addresses,
             hits,
-            repeated_hits,
-        }
+        })
     }
 }

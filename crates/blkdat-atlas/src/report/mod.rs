@@ -1,12 +1,14 @@
 //! Joins hits with a chain, and divides their coins among countries and languages.
 
 mod account;
+mod code;
 mod directory;
 mod flows;
 mod groups;
 mod mentions;
 mod network;
 mod page;
+mod quotes;
 mod read;
 mod summary;
 mod tables;
@@ -18,7 +20,10 @@ use blkdat_analysis::{Accounts, AddressList, Cutoff, Query};
 use blkdat_spill::with_spent_outputs;
 pub use summary::{Amounts, ReportSummary, Spending};
 
-use self::{account::Axis, directory::Directory, flows::Flow, groups::Group, mentions::Mentions};
+use self::{
+    account::Axis, directory::Directory, flows::Flow, groups::Group, mentions::Mentions,
+    quotes::Quotes,
+};
 use crate::{CountrySource, Result};
 
 /// The name of the format, in `report.json`.
@@ -103,7 +108,8 @@ impl Report {
         let files = read::list(hits, chain.options())?;
         let directory = Directory::claim(directory.as_ref())?;
 
-        let mentions = read::mentions(files, self, chain.options())?;
+        let quotes = Quotes::new(directory.path())?;
+        let mentions = read::mentions(files, self, quotes, chain.options())?;
         let mut accounts = account::open(&mentions, network);
         let (mut flows, mut spending) = Default::default();
         if !accounts.is_empty() {

@@ -9,18 +9,19 @@ use sha2::{Digest, Sha256};
 use super::{
     Amounts, Findings,
     account::Axis,
+    code::Code,
     groups::{Group, Member},
-    mentions::{Code, Mention},
+    mentions::Mention,
 };
+use crate::Result;
 
-/// For each country or language and each measure. With the next four, it bounds the page's size.
+/// For each country or language and each measure. With the next three, it bounds the page's size.
 const MOST_ADDRESSES: usize = 10;
 /// For each of those addresses.
 const MOST_PAGES: usize = 3;
 const MOST_FLOWS: usize = 2000;
 /// In characters.
 const LONGEST_URL: usize = 300;
-const LONGEST_CONTEXT: usize = 240;
 
 /// What the page calls the group without a code.
 const UNKNOWN: &str = "unknown";
@@ -48,12 +49,12 @@ const MODULES: [&str; 12] = [
 ];
 
 /// `figures` is what `report.json` holds.
-pub(super) fn render(findings: &Findings, mut figures: Value) -> String {
+pub(super) fn render(findings: &Findings, mut figures: Value) -> Result<String> {
     for axis in Axis::ALL {
         for (at, group) in findings.groups(axis).iter().enumerate() {
             let row = &mut figures[axis.plural()][at];
             row["code"] = name(&group.code).into();
-            row["addresses"] = largest_addresses(findings, axis, group);
+            row["addresses"] = largest_addresses(findings, axis, group)?;
         }
     }
     let flows = findings.flows.iter().take(MOST_FLOWS);
@@ -83,17 +84,17 @@ pub(super) fn render(findings: &Findings, mut figures: Value) -> String {
         web!("vendor/world.json"),
         web!("vendor/LICENSES.txt"),
     );
-    web!("page.html")
+    Ok(web!("page.html")
         .replacen("<!-- policy -->", &policy, 1)
         .replacen("<!-- style -->", &format!("<style>{style}</style>"), 1)
-        .replacen("<!-- data -->", &data, 1)
+        .replacen("<!-- data -->", &data, 1))
 }
 
 fn name(code: &Option<Code>) -> &str {
     code.as_ref().map_or(UNKNOWN, Code::as_str)
 }
 
-fn largest_addresses(findings: &Findings, axis: Axis, group: &Group) -> Value {
+fn largest_addresses(findings: &Findings, axis: Axis, group: &Group) -> Result<Value> {
     let largest = (0..Amounts::NAMES.len()).flat_map(|by| group.largest(by, MOST_ADDRESSES));
     let largest: BTreeMap<_, _> = largest.map(|member| (member.account, member)).collect();
     let describe = |member: &Member| {
@@ -104,21 +105,21 @@ fn largest_addresses(findings: &Findings, axis: Axis, group: &Group) -> Value {
         row["address"] = account.address.as_str().into();
         row["shared_with"] = (account.parts(axis).count() - 1).into();
         row["page_count"] = own.clone().count().into();
-        row["pages"] = own.take(MOST_PAGES).map(|mention| evidence(findings, mention)).collect();
-        row
+        let pages = own.take(MOST_PAGES).map(|mention| evidence(findings, mention));
+        row["pages"] = pages.collect::<Result<_>>()?;
+        Ok(row)
     };
     largest.into_values().map(describe).collect()
 }
 
-fn evidence(findings: &Findings, mention: &Mention) -> Value {
-    let start = |text: &str, longest| text.chars().take(longest).collect::<String>();
-    let page = findings.mentions.page_of(mention);
-    let (url, context) = (start(&page.url, LONGEST_URL), &mention.evidence.context);
-    json!({
-        "is_cut": url.len() < page.url.len(),
+fn evidence(Findings { mentions, .. }: &Findings, mention: &Mention) -> Result<Value> {
+    let (whole_url, context) = (mentions.url_of(mention), mentions.quotes.read(mention.quote)?);
+    let url: String = whole_url.chars().take(LONGEST_URL).collect();
+    Ok(json!({
+        "is_cut": url.len() < whole_url.len(),
         "url": url,
-        "method": mention.evidence.method.map(|method| method.name()),
-        "country_source": page.placement.and_then(|placement| placement.source),
-        "context": (!context.is_empty()).then(|| start(context, LONGEST_CONTEXT)),
-    })
+        "method": mention.method.map(|method| method.name()),
+        "country_source": mentions.page_of(mention).placement.and_then(|placement| placement.source),
+        "context": (!context.is_empty()).then_some(context),
+    }))
 }

@@ -12,9 +12,9 @@ use serde_json::Value;
 use super::{
     Amounts, Findings,
     account::{Account, Axis},
+    code::Code,
     flows::Flow,
     groups::{Group, ratio},
-    mentions::Code,
 };
 
 type Column = (String, ArrayRef);

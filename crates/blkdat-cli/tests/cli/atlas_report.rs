@@ -231,3 +231,26 @@ fn only_an_earlier_report_is_replaced() {
     scene.write("out/report.json", r#"{"format": "blkdat-atlas-report", "version": 2}"#);
     scene.refuses("hits.csv", 1, "a newer blkdat wrote it");
 }
+
+#[test]
+fn each_page_is_quoted_with_its_own_text_in_any_order_of_the_hits() {
+    let scene = Scene::new();
+    let long = "é".repeat(300);
+    let mut rows = [(1, "a", "first"), (1, "a", "again"), (2, "b", &long), (3, "c", "third")]
+        .map(|(n, page, text)| format!("{},http://{page}.de/,DE,de,{text}\n", address(n)));
+    let pages = [(); 2].map(|()| {
+        rows.reverse();
+        scene.write(
+            "quoted.csv",
+            format!("address,url,country,language,context\n{}", rows.concat()),
+        );
+        scene.report("quoted.csv");
+        scene.read("out/index.html")
+    });
+    assert!(pages[0] == pages[1]);
+    for (page, text) in [("b", &long[..480]), ("c", "third")] {
+        let row =
+            format!(r#"//{page}.de/","method":null,"country_source":null,"context":"{text}""#);
+        assert!(pages[0].contains(&row), "{page}");
+    }
+}

@@ -1,6 +1,8 @@
 //! Runs the built command.
 
 mod analyses;
+#[cfg(target_os = "linux")]
+mod atlas_mishaps;
 mod atlas_report;
 mod atlas_scan;
 mod balances;

@@ -17,6 +17,7 @@ use self::row::Rows;
 use super::{
     Report,
     mentions::{Collector, Mentions},
+    quotes::Quotes,
 };
 use crate::{Error, Result, Scan, scan::is_crawl_file};
 
@@ -99,8 +100,13 @@ fn format_of(path: &str) -> Result<FileFormat> {
     format.map_err(|_| bad(path, "the name of a file of hits ends in .parquet, .csv or .jsonl"))
 }
 
-pub(super) fn mentions(files: Files, report: &Report, options: &Options) -> Result<Mentions> {
-    let mut collector = Collector::new(report.max_addresses);
+pub(super) fn mentions(
+    files: Files,
+    report: &Report,
+    quotes: Quotes,
+    options: &Options,
+) -> Result<Mentions> {
+    let mut collector = Collector::new(report.max_addresses, quotes);
     let (trusted, progress) = (report.country_sources.as_deref(), &options.progress);
     progress.begin("reading hits", files.tables.iter().map(|(entry, _)| entry.size).sum());
     for (entry, format) in &files.tables {
@@ -121,7 +127,7 @@ pub(super) fn mentions(files: Files, report: &Report, options: &Options) -> Resu
         let mut rows = Rows { file: "the crawl", trusted, progress, collector: &mut collector };
         columnar::read_batches(batches, &mut rows)?;
     }
-    Ok(collector.finish())
+    collector.finish()
 }
 
 /// A store's file, from an offset on.

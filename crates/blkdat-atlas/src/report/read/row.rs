@@ -5,7 +5,10 @@ use blkdat::{Address, Network, Progress};
 use super::bad;
 use crate::{
     CountrySource, Method, Result,
-    report::mentions::{Code, Collector, Placement, Sighting},
+    report::{
+        code::Code,
+        mentions::{Collector, Placement, Sighting},
+    },
 };
 
 /// The columns that a report reads.
@@ -61,8 +64,7 @@ impl Rows<'_> {
     pub fn push(&mut self, unit: &str, number: u64, cells: Cells<'_>) -> Result<()> {
         self.progress.check()?;
         let sighting = parse(cells.map(str::trim), self.trusted);
-        self.collector.add(&sighting.map_err(|cause| self.fault(unit, number, cause))?);
-        Ok(())
+        self.collector.add(&sighting.map_err(|cause| self.fault(unit, number, cause))?)
     }
 
     pub fn fault(&self, unit: &str, number: u64, cause: impl ToString) -> crate::Error {
