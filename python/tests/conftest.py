@@ -10,7 +10,8 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import ROOT, FileServer, give_up, plain_copy, start_spark  # noqa: E402
+from live_parts import Node  # noqa: E402
+from support import ROOT, FileServer, give_up, plain_copy, program, start_spark  # noqa: E402
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -114,3 +115,11 @@ def spark(package, tmp_path_factory):
     package.spark.register(session)
     yield session
     session.stop()
+
+
+@pytest.fixture(scope="session")
+def running_node(tmp_path_factory):
+    """A real node on loopback, which the live tests and the browser tests share."""
+    program("litecoind")
+    with Node(tmp_path_factory.mktemp("node")) as node:
+        yield node

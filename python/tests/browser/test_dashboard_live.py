@@ -4,22 +4,16 @@ import re
 
 import pytest
 from dashboard_parts import Dashboard, download, figure, forgive
-from live_parts import COIN, Node, satoshis, until
+from live_parts import COIN, satoshis, until
 from playwright.sync_api import expect
-from support import program
-
-
-@pytest.fixture(scope="module")
-def node(tmp_path_factory):
-    program("litecoind")
-    with Node(tmp_path_factory.mktemp("node")) as node:
-        yield node
 
 
 @pytest.fixture
-def site(command, node, tmp_path):
-    node.mine()
-    with Dashboard(tmp_path, command, node.home / "regtest", *node.flags) as dashboard:
+def site(command, running_node, tmp_path):
+    running_node.mine()
+    with Dashboard(
+        tmp_path, command, running_node.home / "regtest", *running_node.flags
+    ) as dashboard:
         yield dashboard
 
 
@@ -43,11 +37,13 @@ def feed_row(page, txid):
     return page.get_by_role("group").filter(has_text=txid)
 
 
-def test_a_payment_arrives_opens_and_is_mined(live, node):
-    address = node.getnewaddress("", "bech32")
-    txid = node.sendtoaddress(address, "1.23456789")
-    volume = sum(satoshis(out["value"]) for out in node.getrawtransaction(txid, True)["vout"])
-    amounts = coins(volume) + coins(node.fee(txid))
+def test_a_payment_arrives_opens_and_is_mined(live, running_node):
+    address = running_node.getnewaddress("", "bech32")
+    txid = running_node.sendtoaddress(address, "1.23456789")
+    volume = sum(
+        satoshis(out["value"]) for out in running_node.getrawtransaction(txid, True)["vout"]
+    )
+    amounts = coins(volume) + coins(running_node.fee(txid))
     row = feed_row(live, txid)
     expect(row.locator("summary")).to_contain_text(amounts)
     statistics = live.get_by_role("region", name="Last ten minutes")
@@ -63,23 +59,23 @@ def test_a_payment_arrives_opens_and_is_mined(live, node):
 
     row.locator("summary").press("Enter")
     expect(row.get_by_role("list", name="To")).to_contain_text(address + "+1.23456789")
-    expect(row.locator(".loss")).to_contain_text(coins(volume + node.fee(txid)))
+    expect(row.locator(".loss")).to_contain_text(coins(volume + running_node.fee(txid)))
     live.set_viewport_size({"width": 360, "height": 740})
     assert live.evaluate("() => document.body.scrollWidth") <= 360
     row.get_by_role("link", name="Open the transaction").click()
     expect(live.get_by_role("heading", level=1)).to_have_text("Transaction In the mempool")
 
     live.get_by_role("link", name="Overview").click()
-    expect(figure(live, "Height")).to_have_text(str(node.getblockcount()))
-    node.mine()
-    expect(figure(live, "Height")).to_have_text(str(node.getblockcount()))
+    expect(figure(live, "Height")).to_have_text(str(running_node.getblockcount()))
+    running_node.mine()
+    expect(figure(live, "Height")).to_have_text(str(running_node.getblockcount()))
     live.go_back()
     expect(live.get_by_role("heading", level=1)).to_have_text("Transaction 1 confirmation")
 
 
-def test_the_feed_pauses_and_outlasts_the_server(live, site, node, complaints):
+def test_the_feed_pauses_and_outlasts_the_server(live, site, running_node, complaints):
     live.get_by_role("button", name="Pause").click()
-    held = node.pay()
+    held = running_node.pay()
     expect(live.get_by_text("1 transaction", exact=True)).to_be_visible()
     expect(feed_row(live, held)).to_have_count(0)
     live.get_by_role("button", name="Resume").click()
@@ -87,7 +83,7 @@ def test_the_feed_pauses_and_outlasts_the_server(live, site, node, complaints):
 
     site.kill()
     expect(live.locator(".connection")).to_have_text("Reconnecting")
-    missed = node.pay()
+    missed = running_node.pay()
     site.start()
     expect(live.locator(".connection")).to_have_text("Connected")
     expect(live.get_by_role("group")).to_have_text([re.compile(missed), re.compile(held)])

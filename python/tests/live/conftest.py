@@ -4,22 +4,15 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
-from live_parts import SERVERS, Broker, Follower, Node
-from support import give_up, program
-
-
-@pytest.fixture(scope="session")
-def _running_node(tmp_path_factory):
-    program("litecoind")
-    with Node(tmp_path_factory.mktemp("node")) as node:
-        yield node
+from live_parts import SERVERS, Broker, Follower
+from support import give_up
 
 
 @pytest.fixture
-def node(_running_node):
+def node(running_node):
     """The node, with an empty mempool."""
-    _running_node.mine()
-    return _running_node
+    running_node.mine()
+    return running_node
 
 
 @pytest.fixture(scope="module")
