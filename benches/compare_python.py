@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -187,6 +188,49 @@ def spark(args: argparse.Namespace, totals: dict[str, int]) -> Iterator[Race]:
         yield Race("balances in local[2]", balances, "the command", theirs, totals["tip"], None)
 
 
+def remote(args: argparse.Namespace, totals: dict[str, int]) -> Iterator[Race]:
+    """It needs the chain on the test servers: `scripts/with-servers --put chain=DIR ...`."""
+    from pyarrow.fs import S3FileSystem
+
+    if not (s3 := os.environ.get("BLKDAT_TEST_S3_URL")):
+        sys.exit(f"remote: {remote.__doc__}")
+    bucket = S3FileSystem(
+        endpoint_override=os.environ["BLKDAT_TEST_S3_ENDPOINT"],
+        access_key=os.environ["BLKDAT_TEST_S3_ACCESS_KEY"],
+        secret_key=os.environ["BLKDAT_TEST_S3_SECRET_KEY"],
+        region="us-east-1",
+    )
+    files = sorted(args.chain.glob("blk*.dat"))
+
+    def is_downloaded(file: Path) -> bool:
+        with bucket.open_input_stream(f"{s3.removeprefix('s3://')}/chain/{file.name}") as stream:
+            sizes = iter(lambda: stream.read_buffer(16 << 20).size, 0)
+            return sum(sizes) == file.stat().st_size
+
+    def download() -> object:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return all(pool.map(is_downloaded, files)) and totals["tip"]
+
+    def unscanned(source: object, job: Callable[[blkdat.Chain, Path], object]) -> object:
+        def run(directory: Path) -> object:
+            chain = blkdat.open(str(source), cache_dir=directory / "cache")
+            job(chain, directory / "table.parquet")
+            return chain.coverage.tip
+
+        return in_memory(run)
+
+    work: dict[str, Callable[[blkdat.Chain, Path], object]] = {
+        "count": lambda chain, _: chain.count(),
+        "balances": lambda chain, out: chain.balances().write(out),
+    }
+    ours = partial(unscanned, f"{s3}/chain", work["count"])
+    yield Race("count from S3", ours, "pyarrow's download", download, totals["tip"], None)
+    for store, url in [("S3", s3), ("HDFS", os.environ["BLKDAT_TEST_HDFS_URL"])]:
+        for name, job in work.items():
+            ours, local = (partial(unscanned, at, job) for at in [f"{url}/chain", args.chain])
+            yield Race(f"{name} from {store}", ours, "local files", local, totals["tip"], None)
+
+
 def medians(race: Race, runs: int) -> list[float]:
     """The two take turns, so that a drift in the machine's speed hits both alike."""
     times: list[list[float]] = [[], []]
@@ -201,15 +245,18 @@ def medians(race: Race, runs: int) -> list[float]:
 
 
 def main() -> int:
-    suites = {suite.__name__: suite for suite in [tables, jobs, objects, spark]}
+    suites = {suite.__name__: suite for suite in [tables, jobs, objects, spark, remote]}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", help=f"of {', '.join(suites)} (default: all)")
+    parser.add_argument(
+        "suites", nargs="*", help=f"of {', '.join(suites)} (default: all but remote)"
+    )
     parser.add_argument("--chain", type=Path, help="a blocks directory with an expected.json")
     parser.add_argument("--peers", type=Path, help="use this peers binary instead of building one")
     parser.add_argument("--runs", type=int, default=7)
     args = parser.parse_args()
     if unknown := set(args.suites) - set(suites):
         parser.error(f"no suite {unknown.pop()}")
+    chosen = args.suites or [name for name in suites if name != "remote"]
     args.chain = args.chain or generated_chain()
     totals = json.loads((args.chain / "expected.json").read_text())
 
@@ -218,7 +265,7 @@ def main() -> int:
     missed = False
     with tempfile.TemporaryDirectory() as cache:
         os.environ["XDG_CACHE_HOME"] = cache
-        for race in (race for name in args.suites or suites for race in suites[name](args, totals)):
+        for race in (race for name in chosen for race in suites[name](args, totals)):
             ours, theirs = medians(race, args.runs)
             holds = race.speed is None or theirs / ours >= race.speed
             target = f"{race.speed:.2f}x: {'met' if holds else 'MISSED'}" if race.speed else ""

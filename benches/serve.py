@@ -1,15 +1,18 @@
 """The dashboard's build rate, size, memory and latency on a large chain (Linux)."""
 
 import argparse
+import asyncio
 import json
 import math
 import os
 import random
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import urllib.parse
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -148,6 +151,30 @@ def load(url: str, paths: list[str], seconds: int, scratch: Path) -> dict[str, f
     return dict(json.loads(printed.stdout.splitlines()[-1]))
 
 
+async def open_streams(url: str, seconds: int) -> dict[str, float]:
+    """As `load`, for the endless answer of /api/events: from connecting to its first event."""
+    place, end = urllib.parse.urlsplit(url), time.perf_counter() + seconds
+    waits: list[float] = []
+    answers: list[bool] = []
+
+    async def client() -> None:
+        while (began := time.perf_counter()) < end:
+            reader, writer = await asyncio.open_connection(
+                place.hostname, place.port, limit=1 << 22
+            )
+            writer.write(f"GET /api/events HTTP/1.1\r\nHost: {place.netloc}\r\n\r\n".encode())
+            answers.append((await reader.readline()).split()[1] == b"200")
+            if answers[-1]:
+                await reader.readuntil(b"data:")
+                await reader.readuntil(b"\n\n")
+            waits.append((time.perf_counter() - began) * 1e3)
+            writer.close()
+
+    await asyncio.gather(*(client() for _ in range(CONNECTIONS)))
+    cuts, errors = statistics.quantiles(waits, n=100), answers.count(False)
+    return {"rate": len(waits) / seconds, "p50": cuts[49], "p99": cuts[98], "errors": errors}
+
+
 def write_prices(path: Path, chain: list[str], scratch: Path) -> None:
     """A trade in every minute of the chain's time, which is the most that a chart can be given."""
     table = exported(chain, scratch / "blocks", "blocks", "time")
@@ -177,12 +204,15 @@ def judge(url: str, loads: dict[str, list[str]], seconds: int, scratch: Path, *r
         if time.monotonic() - warmed_at > WARM_SECONDS:
             warm_up(*read)
             warmed_at = time.monotonic()
-        run = load(url, paths, seconds, scratch)
-        is_good = run["p99"] <= MOST_P99_MS and not run["errors"]
-        figures = "{rate:8.0f}/s  p50 {p50:5.1f} ms  p99 {p99:5.1f} ms  {errors} errors"
-        print(f"{name:32}{figures.format(**run)}{'' if is_good else '  MISSED'}", flush=True)
-        holds &= is_good
-    return holds
+        holds &= report(name, load(url, paths, seconds, scratch))
+    return report("events", asyncio.run(open_streams(url, seconds))) and holds
+
+
+def report(name: str, run: dict[str, float]) -> bool:
+    is_good = run["p99"] <= MOST_P99_MS and not run["errors"]
+    figures = "{rate:8.0f}/s  p50 {p50:5.1f} ms  p99 {p99:5.1f} ms  {errors} errors"
+    print(f"{name:32}{figures.format(**run)}{'' if is_good else '  MISSED'}", flush=True)
+    return is_good
 
 
 def warm_up(*directories: Path) -> None:
