@@ -56,6 +56,7 @@ class ReportSummary(_Report):
     block_time: int
     max_addresses: int
     country_sources: list[str] | None
+    skipped_records: int
     hits: int
     repeated_hits: int
     list_pages: int

@@ -50,10 +50,8 @@ impl FromStr for Period {
 
     fn from_str(text: &str) -> blkdat::Result<Self> {
         let known = Self::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(text));
-        known.ok_or_else(|| blkdat::Error::InvalidOption {
-            name: "by",
-            value: text.into(),
-            reason: "the periods are minute, hour and day".into(),
+        known.ok_or_else(|| {
+            blkdat::Error::invalid("by", text, "the periods are minute, hour and day")
         })
     }
 }

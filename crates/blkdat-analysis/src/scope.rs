@@ -8,12 +8,12 @@ use blkdat::{Chain, Error};
 pub fn require_one_best_chain(chain: &Chain, job: &str) -> blkdat::Result<()> {
     if chain.options().all_blocks {
         let reason = format!("{job} is made of the best chain alone");
-        return Err(Error::InvalidOption { name: "all_blocks", value: "true".into(), reason });
+        return Err(Error::invalid("all_blocks", true, reason));
     }
     if chain.networks().len() > 1 {
         let magics: Vec<_> = chain.networks().iter().map(|(magic, _)| magic.to_string()).collect();
         let reason = format!("{job} is made of one network alone");
-        return Err(Error::InvalidOption { name: "magic", value: magics.join(","), reason });
+        return Err(Error::invalid("magic", magics.join(","), reason));
     }
     Ok(())
 }

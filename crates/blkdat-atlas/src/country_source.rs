@@ -56,10 +56,12 @@ impl FromStr for CountrySource {
 
     fn from_str(name: &str) -> blkdat::Result<Self> {
         let source = Self::ALL.into_iter().find(|s| s.name().eq_ignore_ascii_case(name.trim()));
-        source.ok_or_else(|| blkdat::Error::InvalidOption {
-            name: "country_sources",
-            value: name.into(),
-            reason: "the signals are domain, locale, language and ip".into(),
+        source.ok_or_else(|| {
+            blkdat::Error::invalid(
+                "country_sources",
+                name,
+                "the signals are domain, locale, language and ip",
+            )
         })
     }
 }

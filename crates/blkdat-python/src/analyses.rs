@@ -1,9 +1,7 @@
 //! Balances, unspent outputs, buckets, time series and the graph, as tables.
 
-use std::path::PathBuf;
-
 use arrow_array::RecordBatchReader;
-use blkdat::{Chain, expand_home};
+use blkdat::Chain;
 use blkdat_analysis::{Accounts, AddressList, AnalysisReader, Cutoff, Graph, Query};
 use pyo3::prelude::*;
 
@@ -139,7 +137,7 @@ pub fn write_graph(
     format: Option<&str>,
     watcher: Watcher,
 ) -> PyResult<String> {
-    let (graph, out) = (request.into_graph(chain)?, PathBuf::from(expand_home(out)));
+    let (graph, out) = (request.into_graph(chain)?, out.to_owned());
     let tool = tool.parse().map_err(Failure::invalid("tool", tool))?;
     let format = format.map(str::parse).transpose().map_err(Failure::from)?;
     chain.report(py, watcher, move |chain| Ok(graph.write(chain, out, tool, format)?))

@@ -104,6 +104,6 @@ pub fn atlas_report(
             .max_addresses(request.max_addresses)
             .country_sources(request.country_sources.map(parse).transpose()?)
             .at(request.at_height.map(Cutoff::Height).or(date));
-        Ok(report.write(&request.hits, chain, expand_home(&request.out))?)
+        Ok(report.write(&request.hits, chain, &request.out)?)
     })
 }

@@ -117,6 +117,11 @@ impl Error {
         matches!(self, Self::UnknownOption { .. } | Self::InvalidOption { .. })
     }
 
+    /// An [`InvalidOption`](Self::InvalidOption).
+    pub fn invalid(name: &'static str, value: impl ToString, reason: impl ToString) -> Self {
+        Self::InvalidOption { name, value: value.to_string(), reason: reason.to_string() }
+    }
+
     /// Names the path in an I/O error: `file.read(..).map_err(Error::io(path))`.
     pub fn io(path: impl fmt::Display) -> impl FnOnce(io::Error) -> Self {
         move |cause| match cause.get_ref().and_then(|inner| inner.downcast_ref()) {

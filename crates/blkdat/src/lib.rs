@@ -74,8 +74,8 @@ pub use read::{
 pub use scan::ScanTask;
 pub use script::{NameOperation, Script, ScriptBytes, ScriptType};
 pub use source::{
-    default_data_dir, expand_glob, expand_home, quotable, real_path, require_outside, resolve,
-    url_scheme,
+    default_data_dir, expand_glob, expand_home, local_path, quotable, real_path, require_outside,
+    resolve, url_scheme,
 };
 pub use store::{LocalStore, ReadSizes, Store, StoreEntry, StoreFile, Upload};
 pub use undo::{DerivedUndo, Spends};

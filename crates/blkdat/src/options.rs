@@ -147,11 +147,7 @@ impl Options {
             let nearest = nearest_name(name, Self::SPECS.iter().map(|spec| spec.name));
             return Err(Error::UnknownOption { name: name.into(), nearest });
         };
-        (spec.set)(self, value.trim()).map_err(|reason| Error::InvalidOption {
-            name: spec.name,
-            value: value.into(),
-            reason,
-        })
+        (spec.set)(self, value.trim()).map_err(|reason| Error::invalid(spec.name, value, reason))
     }
 
     /// Reads files from another store than the local file system.

@@ -29,7 +29,12 @@ impl Cutoff {
         // Without four digits, 21-12-31 would be a day in the year 21.
         let date = NaiveDate::from_str(text.trim()).ok().filter(|date| date.year() >= 1000);
         date.map(Self::Date).ok_or_else(|| {
-            invalid("at_date", text, "a date is written as year-month-day, such as 2021-12-31")
+            blkdat::Error::invalid(
+                "at_date",
+                text,
+                "a date is written as year-month-day, such as 2021-12-31",
+            )
+            .into()
         })
     }
 }
@@ -46,19 +51,15 @@ pub struct Moment {
     pub date: Option<String>,
 }
 
-pub(super) fn invalid(name: &'static str, value: impl ToString, reason: &str) -> Error {
-    blkdat::Error::InvalidOption { name, value: value.to_string(), reason: reason.into() }.into()
-}
-
 /// The moments in ascending order, the tip if there is no cut-off; and the whole history up to the
 /// last of them.
 pub(super) fn resolve(chain: &Chain, cutoffs: &[Cutoff]) -> Result<(Vec<Moment>, Chain)> {
     const WHOLE: &str = "this job reads the best chain from its genesis block";
     if let Some(height) = chain.options().from_height.filter(|&height| height > 0) {
-        return Err(invalid("from_height", height, WHOLE));
+        return Err(blkdat::Error::invalid("from_height", height, WHOLE).into());
     }
     if chain.options().all_blocks {
-        return Err(invalid("all_blocks", true, WHOLE));
+        return Err(blkdat::Error::invalid("all_blocks", true, WHOLE).into());
     }
     if cutoffs.is_empty() || cutoffs.contains(&Cutoff::MonthEnds) {
         chain.require_whole_history()?;
@@ -85,7 +86,12 @@ pub(super) fn resolve(chain: &Chain, cutoffs: &[Cutoff]) -> Result<(Vec<Moment>,
         None => return Err(days.lack("the end of a month".into())),
     };
     if let Some(height) = chain.options().to_height.filter(|&height| height < last) {
-        return Err(invalid("to_height", height, &format!("it is below the cut-off at {last}")));
+        return Err(blkdat::Error::invalid(
+            "to_height",
+            height,
+            format!("it is below the cut-off at {last}"),
+        )
+        .into());
     }
     let history = history_to(chain, last)?;
     let moment = |(height, date): (u32, Option<NaiveDate>)| Moment {

@@ -97,7 +97,7 @@ impl Accounts {
     /// each power of ten to the next.
     pub fn buckets(&self, columns: Option<&[String]>) -> Result<AnalysisReader> {
         if let Some(top) = self.query.top {
-            return Err(cutoff::invalid("top", top, "buckets count all scripts"));
+            return Err(blkdat::Error::invalid("top", top, "buckets count all scripts").into());
         }
         let (layout, accounts) = (self.layout("buckets", columns::BUCKETS, columns)?, self.clone());
         Ok(AnalysisReader::new(layout, move |layout| buckets::count(&accounts, layout)))
@@ -132,7 +132,12 @@ impl Accounts {
         if let Some(name) = names.into_iter().flatten().find(is_of_cutoff)
             && !self.has_several()
         {
-            return Err(cutoff::invalid("columns", name, "it is there only with several cut-offs"));
+            return Err(blkdat::Error::invalid(
+                "columns",
+                name,
+                "it is there only with several cut-offs",
+            )
+            .into());
         }
         let all = [if self.has_several() { columns::CUTOFF } else { &[] }, own].concat();
         Layout::new(table, &all, names, (&self.history).into(), self.metadata())

@@ -12,7 +12,6 @@ use super::{
     Accounts, AnalysisReader,
     balances::for_each_change,
     columns::{self, Row},
-    cutoff::invalid,
     height_of,
     layout::{BatchBuilder, Layout},
     query::Selector,
@@ -65,7 +64,12 @@ impl Repeats {
 fn require_history(split: &Split) -> Result<()> {
     match split.infos().all(|info| info.height.is_some() && info.in_best_chain) {
         true => Ok(()),
-        false => Err(invalid("split", format!("{split:?}"), "it is not of a whole history")),
+        false => Err(blkdat::Error::invalid(
+            "split",
+            format!("{split:?}"),
+            "it is not of a whole history",
+        )
+        .into()),
     }
 }
 
@@ -97,7 +101,12 @@ impl Accounts {
     /// As [`parts`](Self::parts), without any reading.
     pub fn parts_with(&self, Repeats(rules): Repeats) -> Result<Parts> {
         if self.has_several() {
-            return Err(invalid("cutoffs", self.moments.len(), "a cluster takes one at a time"));
+            return Err(blkdat::Error::invalid(
+                "cutoffs",
+                self.moments.len(),
+                "a cluster takes one at a time",
+            )
+            .into());
         }
         Ok(Parts { rules, selector: self.selector.clone() })
     }

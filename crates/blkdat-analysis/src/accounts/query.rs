@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use blkdat::{Network, Script};
 
-use super::{Cutoff, cutoff::invalid};
+use super::Cutoff;
 use crate::{AddressList, Result};
 
 /// What [`Accounts`](crate::Accounts) are drawn up for. The default is everything, at the tip.
@@ -78,11 +78,21 @@ impl Query {
         if let Some((least, most)) = self.min_balance.zip(self.max_balance)
             && least > most
         {
-            return Err(invalid("min_balance", least, &format!("it is above max_balance, {most}")));
+            return Err(blkdat::Error::invalid(
+                "min_balance",
+                least,
+                format!("it is above max_balance, {most}"),
+            )
+            .into());
         }
         let mut listed = self.addresses.iter().flat_map(AddressList::iter);
         if let Some(foreign) = listed.find(|address| Some(address.network()) != network) {
-            return Err(invalid("addresses", foreign, "the source is of another network"));
+            return Err(blkdat::Error::invalid(
+                "addresses",
+                foreign,
+                "the source is of another network",
+            )
+            .into());
         }
         Ok(Selector {
             network,

@@ -88,11 +88,11 @@ impl Graph {
 
     fn check(&self, chain: &Chain) -> blkdat::Result<()> {
         if self.max_pairs > Self::MAX_PAIRS_LIMIT {
-            return Err(blkdat::Error::InvalidOption {
-                name: "max_pairs",
-                value: self.max_pairs.to_string(),
-                reason: format!("the most is {}", Self::MAX_PAIRS_LIMIT),
-            });
+            return Err(blkdat::Error::invalid(
+                "max_pairs",
+                self.max_pairs,
+                format!("the most is {}", Self::MAX_PAIRS_LIMIT),
+            ));
         }
         require_one_best_chain(chain, "a graph")
     }

@@ -1,9 +1,13 @@
 //! A graph as two files in a directory.
 
-use std::{fs, io, path::Path, sync::Arc};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
-use blkdat::{Chain, Coverage, Error, require_outside};
+use blkdat::{Chain, Coverage, Error, local_path, require_outside};
 use blkdat_arrow::file::{FileFormat, write_file};
 use blkdat_spill::with_spent_outputs;
 use serde::Serialize;
@@ -39,14 +43,11 @@ impl Graph {
         format: Option<FileFormat>,
     ) -> Result<GraphSummary> {
         self.check(chain)?;
-        let (directory, format) = (directory.as_ref(), format.unwrap_or(tool.usual_format()));
+        let directory = &Self::directory(directory)?;
+        let format = format.unwrap_or(tool.usual_format());
         if tool != GraphTool::GraphFrames && format != FileFormat::Csv {
-            let (value, reason) = (format.to_string(), format!("the files for {tool} are csv"));
-            return Err(Error::InvalidOption { name: "format", value, reason }.into());
-        }
-        if let Some(url) = directory.to_str().filter(|path| blkdat::url_scheme(path).is_some()) {
-            let (value, reason) = (blkdat::quotable(url), "a graph goes to a local path".into());
-            return Err(Error::InvalidOption { name: "out", value, reason }.into());
+            let reason = format!("the files for {tool} are csv");
+            return Err(Error::invalid("format", format, reason).into());
         }
         require_outside(&*chain.options().store, "out", directory, chain.sources())?;
         let is_new = !directory.exists();
@@ -57,6 +58,15 @@ impl Graph {
                 fs::remove_dir(directory).ok();
             }
         })
+    }
+
+    /// The directory that [`write`](Self::write) takes a path for. Call it first, to fail early.
+    pub fn directory(path: impl AsRef<Path>) -> blkdat::Result<PathBuf> {
+        let directory = local_path("out", path, "a graph goes to a local path")?;
+        if directory.is_file() {
+            return Err(Error::invalid("out", directory.display(), "a graph needs a directory"));
+        }
+        Ok(directory)
     }
 
     /// The names that [`write`](Self::write) gives the files of vertices and of edges.

@@ -143,10 +143,8 @@ impl Prices {
 
     fn chosen_currency(&self) -> blkdat::Result<Option<Currency>> {
         let parse = |code: &String| {
-            Currency::parse(code).ok_or_else(|| blkdat::Error::InvalidOption {
-                name: "currency",
-                value: code.clone(),
-                reason: format!("it {}", Currency::FORM),
+            Currency::parse(code).ok_or_else(|| {
+                blkdat::Error::invalid("currency", code, format!("it {}", Currency::FORM))
             })
         };
         self.currency.as_ref().map(parse).transpose()

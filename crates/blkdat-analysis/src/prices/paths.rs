@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use blkdat::{Error, Result, real_path};
+use blkdat::{Error, Result, local_path, real_path};
 
 use super::input::is_gzip;
 
@@ -15,15 +15,8 @@ pub(super) fn distinct_files(
 ) -> Result<Vec<PathBuf>> {
     let (mut files, mut seen) = (Vec::new(), HashSet::new());
     for path in paths {
-        let path = path.as_ref();
-        if let Some(url) = path.to_str().filter(|path| blkdat::url_scheme(path).is_some()) {
-            let reason = "prices are read from local paths; download the file first".into();
-            return Err(Error::InvalidOption {
-                name: "file",
-                value: blkdat::quotable(url),
-                reason,
-            });
-        }
+        let reason = "prices are read from local paths; download the file first";
+        let path = &local_path("file", path, reason)?;
         files.extend(files_at(path).map_err(Error::io(path.display()))?);
     }
     // A file that is missing is reported when it is opened.

@@ -157,7 +157,7 @@ impl Export {
 
     fn projections(&self, dialect: Dialect) -> Result<Vec<Projection>> {
         let invalid = |name, value: &str, reason: String| {
-            Err(blkdat::Error::InvalidOption { name, value: value.into(), reason }.into())
+            Err(blkdat::Error::invalid(name, value, reason).into())
         };
         if self.directory.as_os_str().is_empty() {
             return invalid("out", "", "the path is empty".into());

@@ -35,10 +35,12 @@ impl FileFormat {
     pub fn from_path(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let format = path.extension().and_then(|extension| extension.to_str()?.parse().ok());
-        format.ok_or_else(|| Error::InvalidOption {
-            name: "out",
-            value: blkdat::quotable(&path.to_string_lossy()),
-            reason: "the name must end in .parquet, .csv or .jsonl".into(),
+        format.ok_or_else(|| {
+            Error::invalid(
+                "out",
+                blkdat::quotable(&path.to_string_lossy()),
+                "the name must end in .parquet, .csv or .jsonl",
+            )
         })
     }
 }
@@ -48,11 +50,8 @@ impl FromStr for FileFormat {
 
     fn from_str(name: &str) -> Result<Self> {
         let format = Self::ALL.into_iter().find(|format| format.name().eq_ignore_ascii_case(name));
-        format.ok_or_else(|| Error::InvalidOption {
-            name: "format",
-            value: name.into(),
-            reason: "the formats are parquet, csv and jsonl".into(),
-        })
+        format
+            .ok_or_else(|| Error::invalid("format", name, "the formats are parquet, csv and jsonl"))
     }
 }
 

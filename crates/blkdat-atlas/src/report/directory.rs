@@ -9,7 +9,7 @@ use std::{
 };
 
 use arrow_array::{RecordBatch, RecordBatchIterator};
-use blkdat::{Error::InvalidOption, Options};
+use blkdat::Options;
 use blkdat_arrow::file::write_file;
 use serde::Deserialize;
 use serde_json::json;
@@ -63,18 +63,12 @@ impl Drop for Place {
 impl Directory {
     /// Fails now, not after hours of reading, if the report could not be put there.
     pub fn claim(path: &Path) -> Result<Self> {
-        let text = path.to_string_lossy();
-        if blkdat::url_scheme(&text).is_some() {
-            let (value, reason) = (blkdat::quotable(&text), "a report goes to a local path".into());
-            return Err(InvalidOption { name: "out", value, reason }.into());
-        }
-        let path =
-            path.to_str().map_or(path.into(), |text| PathBuf::from(blkdat::expand_home(text)));
+        let path = blkdat::local_path("out", path, "a report goes to a local path")?;
         require_own(&path)?;
         let place = Place { is_new: !path.exists(), path };
         let unfinished = fs::create_dir_all(&place.path)
             .and_then(|()| tempfile::Builder::new().prefix(".blkdat-").tempdir_in(&place.path));
-        Ok(Self { unfinished: unfinished.map_err(blkdat::Error::io(text))?, place })
+        Ok(Self { unfinished: unfinished.map_err(blkdat::Error::io(place.path.display()))?, place })
     }
 
     pub fn path(&self) -> &Path {

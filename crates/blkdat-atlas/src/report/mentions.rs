@@ -64,6 +64,7 @@ pub(super) struct Mentions {
     addresses: Vec<Address>,
     pages: IndexMap<Box<str>, Page>,
     max_addresses: u32,
+    pub skipped_records: u64,
     pub hits: u64,
     pub repeated_hits: u64,
     pub list_pages: u64,
@@ -130,7 +131,7 @@ impl Collector {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Mentions> {
+    pub fn finish(self, skipped_records: u64) -> Result<Mentions> {
         let Self {
             max_addresses,
             mut pages,
@@ -168,6 +169,7 @@ impl Collector {
             quotes,
             pages,
             max_addresses,
+            skipped_records,
             hits,
         })
     }

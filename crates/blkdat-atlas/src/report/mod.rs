@@ -138,7 +138,7 @@ impl Report {
         } else {
             return Ok(());
         };
-        Err(blkdat::Error::InvalidOption { name, value: value.into(), reason: reason.into() })
+        Err(blkdat::Error::invalid(name, value, reason))
     }
 }
 

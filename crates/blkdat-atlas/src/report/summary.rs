@@ -26,6 +26,8 @@ pub struct ReportSummary {
     pub max_addresses: u32,
     /// The signals that were trusted, unless they are the scan's own choice.
     pub country_sources: Option<Vec<CountrySource>>,
+    /// The damaged or oversized records in those inputs that were crawl files, not hits.
+    pub skipped_records: u64,
     /// The rows that were read.
     pub hits: u64,
     /// Those whose address and page an earlier row had.
@@ -111,6 +113,7 @@ impl ReportSummary {
             block_time: last.time,
             max_addresses: report.max_addresses,
             country_sources: report.country_sources.clone(),
+            skipped_records: mentions.skipped_records,
             hits: mentions.hits,
             repeated_hits: mentions.repeated_hits,
             list_pages: mentions.list_pages,

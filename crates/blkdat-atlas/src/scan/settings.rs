@@ -97,11 +97,7 @@ impl Scan {
             return Err(Error::UnknownOption { name: name.into(), nearest });
         };
         let value = value.trim();
-        let invalid = |reason: &dyn Display| Error::InvalidOption {
-            name,
-            value: value.into(),
-            reason: reason.to_string(),
-        };
+        let invalid = |reason: &dyn Display| Error::invalid(name, value, reason);
         let size = || {
             let size = parse_size::Config::new().with_binary().parse_size(value).ok();
             let size = size.filter(|size| (1..=1 << 30).contains(size));
@@ -132,8 +128,8 @@ impl FromStr for Mode {
             "links" => Ok(Self::Links),
             "text" => Ok(Self::Text),
             _ => {
-                let reason = "the modes are links and text".into();
-                Err(Error::InvalidOption { name: "mode", value: name.into(), reason })
+                let reason = "the modes are links and text";
+                Err(Error::invalid("mode", name, reason))
             }
         }
     }

@@ -47,8 +47,8 @@ impl Scan {
         let mut seen = HashSet::new();
         files.retain(|file| seen.insert(file.clone()));
         if files.is_empty() {
-            let reason = "name at least one WARC or WET file".into();
-            return Err(Error::InvalidOption { name: "source", value: String::new(), reason });
+            let reason = "name at least one WARC or WET file";
+            return Err(Error::invalid("source", "", reason));
         }
         Ok(files)
     }

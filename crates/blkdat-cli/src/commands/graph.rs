@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use blkdat::require_outside;
 use blkdat_analysis::{Graph, GraphTool};
@@ -40,10 +40,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    // The graph refuses a URL itself.
-    if blkdat::url_scheme(&args.out.to_string_lossy()).is_none() {
-        args.require_outside()?;
-    }
+    args.require_outside(&Graph::directory(&args.out)?)?;
     let summary = with_bar(|| {
         let chain = args.source.open()?;
         let graph = Graph::new()
@@ -67,11 +64,11 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 }
 
 impl Args {
-    fn require_outside(&self) -> anyhow::Result<()> {
-        self.source.require_outside("out", &self.out)?;
+    fn require_outside(&self, out: &Path) -> anyhow::Result<()> {
+        self.source.require_outside("out", out)?;
         let store = self.source.options().store;
         for name in Graph::file_names(self.tool, self.format) {
-            require_outside(&*store, "out", self.out.join(name), &self.addresses)?;
+            require_outside(&*store, "out", out.join(name), &self.addresses)?;
         }
         Ok(())
     }

@@ -61,7 +61,7 @@ struct Summary {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    args.refuse_a_remote_out()?;
+    blkdat::local_path("out", &args.out, "prices go to a local path")?;
     FileFormat::from_path(&args.out)?;
     let options = args.options()?;
     require_outside(&*options.store, "out", &args.out, &args.files)?;
@@ -96,14 +96,5 @@ impl Args {
             ("cache_dir", &self.cache_dir),
         ])?;
         Ok(options.progress(progress()))
-    }
-
-    fn refuse_a_remote_out(&self) -> blkdat::Result<()> {
-        let out = self.out.to_string_lossy();
-        if blkdat::url_scheme(&out).is_some_and(|scheme| scheme != "file") {
-            let (value, reason) = (blkdat::quotable(&out), "prices go to a local path".into());
-            return Err(blkdat::Error::InvalidOption { name: "out", value, reason });
-        }
-        Ok(())
     }
 }

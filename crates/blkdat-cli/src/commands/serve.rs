@@ -3,7 +3,6 @@ use std::{
     path::PathBuf,
 };
 
-use blkdat::expand_home;
 use blkdat_analysis::{DateOrder, DecimalMark, Prices};
 use blkdat_dashboard::Dashboard;
 use blkdat_live::Follow;
@@ -11,13 +10,14 @@ use blkdat_live::Follow;
 use crate::{
     print::{self, note},
     source_args::SourceArgs,
+    values,
     watch::with_bar,
 };
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Where the store is kept (default: in the cache directory, by source)
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = values::path())]
     store: Option<PathBuf>,
     /// The port to listen on; 0 picks a free one
     #[arg(long, value_name = "N", default_value_t = Dashboard::PORT)]
@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     allow_host: Vec<String>,
     /// The directory that `atlas report` wrote, to be shown at /atlas
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = values::path())]
     atlas: Option<PathBuf>,
 
     /// The JSON-RPC address of the node that writes the source, such as http://127.0.0.1:8332
@@ -38,13 +38,14 @@ pub struct Args {
     /// The node's .cookie file (default: BLKDAT_RPC_USER and BLKDAT_RPC_PASSWORD, or else the
     /// cookie in the default data directory)
     #[arg(long, value_name = "FILE", requires = "rpc", help_heading = "Live")]
-    rpc_cookie: Option<String>,
+    #[arg(value_parser = values::path())]
+    rpc_cookie: Option<PathBuf>,
     /// The node's zmqpubsequence address, such as tcp://127.0.0.1:28332
     #[arg(long, value_name = "ADDR", requires = "rpc", help_heading = "Live")]
     zmq: Option<String>,
 
     /// A CSV file of trades or daily closes, or a directory of them; may be repeated
-    #[arg(long, value_name = "FILE", help_heading = "Prices")]
+    #[arg(long, value_name = "FILE", value_parser = values::path(), help_heading = "Prices")]
     prices: Vec<PathBuf>,
     /// The currency of files that have no column for it (default: from the file's name)
     #[arg(long, value_name = "CODE", requires = "prices", help_heading = "Prices")]
@@ -66,14 +67,13 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let prices = move |by| {
         Prices::new(by).currency(currency.clone()).decimal(decimal).date_order(date_order)
     };
-    let cookie = args.rpc_cookie.as_deref().map(|path| PathBuf::from(expand_home(path)));
     let dashboard = Dashboard::new(args.source.sources()?, args.source.options())
         .store(args.store)
         .host(args.host)
         .port(args.port)
         .allowed_hosts(args.allow_host)
         .atlas(args.atlas)
-        .node(args.rpc.map(|rpc| Follow::new(rpc).cookie(cookie).zmq(args.zmq)))
+        .node(args.rpc.map(|rpc| Follow::new(rpc).cookie(args.rpc_cookie).zmq(args.zmq)))
         .prices(args.prices, prices)
         .notes(|text| note(text));
     let server = with_bar(|| dashboard.open())?;

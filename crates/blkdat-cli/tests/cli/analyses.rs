@@ -68,6 +68,15 @@ fn the_graphs_summary_counts_its_rows() {
 }
 
 #[test]
+fn a_graph_goes_to_a_directory_by_its_path_or_its_file_url() {
+    let desk = Desk::new();
+    let (code, text) = desk.run(&format!("graph --out file://{}/graph", desk.dir.path().display()));
+    assert_eq!(code, 0, "{text}");
+    let (code, text) = desk.run("graph --out graph/edges.parquet");
+    assert!(code == 2 && text.contains("needs a directory"), "{text}");
+}
+
+#[test]
 fn wrong_usage_exits_with_2_and_writes_nothing() {
     let desk = Desk::new();
     for line in [

@@ -5,7 +5,7 @@ use std::{fs, path::PathBuf, process::Command};
 use blkdat_testkit::{
     Chain, Layout,
     bitcoin::{Address, Network, OutPoint, PubkeyHash, ScriptBuf, hashes::Hash},
-    output, transaction,
+    output, testdata, transaction,
 };
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -127,6 +127,15 @@ fn signals_and_the_height_can_be_chosen() {
     let expected = json!([["CA", 1000], [null, 0], ["BR", 0]]);
     assert_eq!(columns(&report["countries"], "country balance"), expected);
     assert_eq!((&report["summary"]["height"], &report["flows"]), (&json!(3), &json!([])));
+}
+
+#[test]
+fn damaged_records_of_a_crawl_are_counted() {
+    let (scene, crawl) = (Scene::new(), fs::read(testdata().join("crawl/sample.warc")).unwrap());
+    scene.write("sound.warc", &crawl);
+    scene.write("torn.warc", &crawl[..crawl.len() - 40]);
+    let skipped = |file| scene.report(file)["summary"]["skipped_records"].clone();
+    assert_eq!([skipped("sound.warc"), skipped("torn.warc")], [0, 1]);
 }
 
 #[test]

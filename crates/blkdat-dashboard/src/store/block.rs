@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use blkdat::{BlockHash, BlockInfo, BlockRecord, MerkleRoot, Spends, Transaction, Txid, Wtxid};
+use blkdat::{BlockHash, BlockInfo, BlockRecord, MerkleRoot, Spends, Txid, Wtxid};
 use blkdat_analysis::Rules;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -84,11 +84,6 @@ pub struct Span {
 
 /// From this size on, hashing a transaction again would be most of a request's work.
 const LARGE: u32 = 1_500;
-
-/// Without hashing, where it equals the txid.
-pub fn wtxid(tx: Transaction<'_>, txid: Txid) -> Wtxid {
-    if tx.has_witness() { tx.wtxid() } else { Wtxid::from_bytes(*txid.as_bytes()) }
-}
 
 /// Shows that a file no longer holds what was indexed.
 pub fn checksum(transaction: &[u8], coins: &[u8]) -> [u8; 2] {
@@ -187,7 +182,7 @@ impl<'a> Digest<'a> {
                 let (bytes, coins) = (bytes_of(index), &payload[coins_of(index)]);
                 let (size, coins_size) = (bytes.len() as u32, coins.len() as u32);
                 let txid = self.txids[index];
-                let ids = (size >= LARGE).then(|| (txid, wtxid(tx_at(index), txid)));
+                let ids = (size >= LARGE).then(|| (txid, tx_at(index).wtxid_from(txid)));
                 Span { size, coins_size, checksum: checksum(bytes, coins), ids }
             };
             let in_block = bytes_of(first).as_ptr().addr() - self.block.as_bytes().as_ptr().addr();

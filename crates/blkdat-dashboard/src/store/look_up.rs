@@ -8,7 +8,7 @@ use fjall::Readable;
 use super::{
     State,
     account::{Account, CHUNK, decode_chunk},
-    block::{BlockEntry, SPANS, Spans, Undo, checksum, wtxid},
+    block::{BlockEntry, SPANS, Spans, Undo, checksum},
     keys::{self, Position, WHOLE_BLOCK},
 };
 use crate::{Error, Result};
@@ -60,7 +60,7 @@ impl<'a> Resolved<'a> {
     }
 
     pub fn wtxid(&self, txid: Txid) -> Wtxid {
-        self.ids.map_or_else(|| wtxid(self.tx, txid), |(_, wtxid)| wtxid)
+        self.ids.map_or_else(|| self.tx.wtxid_from(txid), |(_, wtxid)| wtxid)
     }
 
     pub fn paid_to(&self, script: &[u8]) -> i128 {

@@ -45,11 +45,7 @@ impl Options {
             self.from_height.zip(self.to_height).filter(|(from, to)| from > to)
         {
             let reason = format!("it is above to_height, {to}");
-            return Err(Error::InvalidOption {
-                name: "from_height",
-                value: from.to_string(),
-                reason,
-            });
+            return Err(Error::invalid("from_height", from, reason));
         }
         let sources: Vec<String> =
             sources.into_iter().map(|path| text(path.as_ref())).collect::<Result<_>>()?;

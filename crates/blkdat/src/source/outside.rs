@@ -41,7 +41,7 @@ pub fn require_outside(
                 format!("it is inside the source {}, which is only ever read", place.display())
             }
         };
-        return Err(Error::InvalidOption { name, value: out.display().to_string(), reason });
+        return Err(Error::invalid(name, out.display(), reason));
     }
     Ok(())
 }

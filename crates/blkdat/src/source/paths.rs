@@ -1,10 +1,10 @@
 //! Paths and URLs as text.
 
-use std::path::{PathBuf, is_separator};
+use std::path::{Path, PathBuf, is_separator};
 
 use glob::{MatchOptions, Pattern};
 
-use crate::{Error, Network, Result, Store, StoreEntry, network::Family};
+use crate::{Error, LocalStore, Network, Result, Store, StoreEntry, network::Family};
 
 /// Replaces a leading `~` with the user's home directory.
 pub fn expand_home(path: &str) -> String {
@@ -32,6 +32,23 @@ pub fn quotable(path: &str) -> String {
 /// [`Store::resolve`], with an error that is [`quotable`].
 pub fn resolve(store: &dyn Store, path: &str) -> Result<String> {
     store.resolve(path).map_err(Error::io(quotable(path)))
+}
+
+/// The path that the option `name` gives, for a job that cannot use a [`Store`]. `~` is expanded and
+/// a `file:` URL is read; any other URL is refused for `reason`.
+///
+/// ```
+/// assert_eq!(blkdat::local_path("out", "graph", "")?.to_str(), Some("graph"));
+/// assert!(blkdat::local_path("out", "s3://bucket/graph", "it must be local").is_err());
+/// # Ok::<(), blkdat::Error>(())
+/// ```
+pub fn local_path(name: &'static str, path: impl AsRef<Path>, reason: &str) -> Result<PathBuf> {
+    let Some(text) = path.as_ref().to_str() else { return Ok(path.as_ref().into()) };
+    match url_scheme(text) {
+        None => Ok(expand_home(text).into()),
+        Some("file") => Ok(resolve(&LocalStore, text)?.into()),
+        Some(_) => Err(Error::invalid(name, quotable(text), reason)),
+    }
 }
 
 /// Where the node of a network keeps its data unless told otherwise.

@@ -157,6 +157,11 @@ impl<'a> Transaction<'a> {
         Wtxid::from_bytes(sha256d(&self.wtxid_parts()))
     }
 
+    /// As [`wtxid`](Self::wtxid), given the txid: it hashes only where there is a witness.
+    pub fn wtxid_from(&self, txid: Txid) -> Wtxid {
+        if self.has_witness() { self.wtxid() } else { Wtxid::from_bytes(*txid.as_bytes()) }
+    }
+
     /// Computes hadoopcryptoledger's key of a transaction: the txid in stored order.
     pub fn key(&self) -> [u8; 32] {
         *self.txid().as_bytes()

@@ -59,8 +59,8 @@ pub(super) fn list(
         }
     }
     if files.tables.is_empty() && files.crawl.is_empty() {
-        let reason = "name at least one file".into();
-        return Err(blkdat::Error::InvalidOption { name: "hits", value: "".into(), reason }.into());
+        let reason = "name at least one file";
+        return Err(blkdat::Error::invalid("hits", "", reason).into());
     }
     Ok(files)
 }
@@ -120,14 +120,16 @@ pub(super) fn mentions(
         }?;
         progress.advance(entry.size)?;
     }
+    let mut skipped_records = 0;
     if !files.crawl.is_empty() {
         // `lenient` is meant for the chain: a report has no place to list files that were lost.
         let scan = Scan { options: options.clone().lenient(false), ..Scan::default() };
-        let batches = scan.read(&files.crawl)?.map(|batch| Ok(batch?));
+        let mut hits = scan.read(&files.crawl)?;
         let mut rows = Rows { file: "the crawl", trusted, progress, collector: &mut collector };
-        columnar::read_batches(batches, &mut rows)?;
+        columnar::read_batches(hits.by_ref().map(|batch| Ok(batch?)), &mut rows)?;
+        skipped_records = hits.summary().damaged_records + hits.summary().oversized_records;
     }
-    collector.finish()
+    collector.finish(skipped_records)
 }
 
 /// A store's file, from an offset on.

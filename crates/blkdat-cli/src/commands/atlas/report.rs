@@ -7,6 +7,7 @@ use indicatif::HumanCount;
 use crate::{
     print,
     source_args::{SOURCES, SourceArgs},
+    values,
     watch::with_bar,
 };
 
@@ -18,7 +19,7 @@ pub struct Args {
     #[arg(required = true, value_name = "HITS")]
     hits: Vec<PathBuf>,
     /// The directory for the tables and the map
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = values::path())]
     out: PathBuf,
     /// Leave out pages with more addresses, such as explorers and rich lists
     #[arg(long, value_name = "N", default_value_t = Report::MAX_ADDRESSES)]
@@ -31,7 +32,8 @@ pub struct Args {
     #[arg(long, value_name = "HEIGHT")]
     at_height: Option<u32>,
     /// At the end of this day in UTC, such as 2021-12-31
-    #[arg(long, value_name = "DATE", value_parser = Cutoff::date, conflicts_with = "at_height")]
+    #[arg(long, value_name = "DATE", conflicts_with = "at_height")]
+    #[arg(value_parser = |text: &str| Cutoff::date(text).map_err(values::reason))]
     at_date: Option<Cutoff>,
     /// Print the summary as one JSON object
     #[arg(long)]
@@ -74,5 +76,8 @@ fn lines(summary: &ReportSummary) -> print::Report {
         .line("balance", satoshis(summary.world.balance))
         .line("of no country", satoshis(summary.unknown_country.balance))
         .line("flows", satoshis(summary.spending.to_found));
+    if summary.skipped_records > 0 {
+        lines.count("skipped records", summary.skipped_records);
+    }
     lines
 }

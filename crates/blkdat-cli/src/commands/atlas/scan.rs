@@ -7,6 +7,7 @@ use crate::{
     print::{self, Report},
     source_args::flag,
     store_args::StoreArgs,
+    values,
     watch::{progress, with_bar},
 };
 
@@ -16,7 +17,7 @@ pub struct Args {
     #[arg(value_name = "WARC", required = true)]
     sources: Vec<String>,
     /// The file to write: .parquet, .csv or .jsonl. Run the same command again to resume
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = values::path())]
     out: PathBuf,
     #[command(flatten)]
     scan: ScanArgs,
