@@ -161,7 +161,8 @@ impl Story {
                         file[at..].iter_mut().take(1).for_each(|it| *it ^= byte(input) as u8)
                     }
                     step::ERASE => file[at..].iter_mut().take(word(input)).for_each(|it| *it = 0),
-                    _ => file.truncate(at),
+                    step::TRUNCATE => file.truncate(at),
+                    _ => unreachable!("the other steps are matched above"),
                 }
             }
         }

@@ -54,3 +54,11 @@ summary! {
     /// Images that could not be decoded.
     unreadable_images,
 }
+
+impl Summary {
+    /// The records and images that could not be read whole.
+    pub(crate) fn skipped_records(&self) -> u64 {
+        let records = self.damaged_records + self.truncated_payloads + self.oversized_records;
+        records + self.oversized_images + self.unreadable_images
+    }
+}

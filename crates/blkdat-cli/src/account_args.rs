@@ -16,7 +16,7 @@ pub struct AccountArgs {
     #[arg(long, value_name = "HEIGHT,...", value_delimiter = ',', allow_negative_numbers = true)]
     at_height: Vec<u32>,
     /// At the end of these days in UTC, such as 2021-12-31
-    #[arg(long, value_name = "DATE,...", value_delimiter = ',', value_parser = date)]
+    #[arg(long, value_name = "DATE,...", value_delimiter = ',', value_parser = values::date)]
     at_date: Vec<Cutoff>,
     /// At the end of every completed month
     #[arg(long)]
@@ -90,10 +90,6 @@ pub fn read_addresses(file: Option<&Path>, chain: &Chain) -> anyhow::Result<Opti
     let Some(file) = file else { return Ok(None) };
     let unknown = "addresses belong to one known network; name it with --network";
     Ok(Some(AddressList::read(file, chain.network().context(unknown)?)?))
-}
-
-fn date(text: &str) -> Result<Cutoff, String> {
-    Cutoff::date(text).map_err(values::reason)
 }
 
 fn satoshis(text: &str) -> Result<i128, &'static str> {

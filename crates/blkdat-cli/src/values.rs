@@ -3,7 +3,7 @@
 use std::{path::PathBuf, str::FromStr};
 
 use blkdat::{Options, expand_home};
-use blkdat_analysis::Error;
+use blkdat_analysis::{Cutoff, Error};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
 /// A path with `~` expanded, as that of a source is. A shell leaves the one in `--out=~/x` alone.
@@ -18,6 +18,11 @@ pub fn name(text: &str) -> Result<String, &'static str> {
         "" => Err("a name is missing"),
         name => Ok(name.into()),
     }
+}
+
+/// The end of a day.
+pub fn date(text: &str) -> Result<Cutoff, String> {
+    Cutoff::date(text).map_err(reason)
 }
 
 /// A value that a library parses, with the [`reason`] as its error.

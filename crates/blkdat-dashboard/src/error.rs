@@ -25,7 +25,7 @@ pub enum Error {
     /// The node has stored blocks that it has not connected yet.
     #[error(
         "the newest blocks await a parent or an undo file; if no node will write it, add the \
-         missing files, or delete the store to do without the undo file"
+         missing files, or serve the block files without any undo file"
     )]
     Unsettled,
     /// The source has nothing to show.

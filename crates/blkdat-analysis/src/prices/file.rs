@@ -1,10 +1,6 @@
 //! Reads the rows of one file of prices.
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    io::Read,
-    path::Path,
-};
+use std::{collections::VecDeque, io::Read, path::Path};
 
 use csv::StringRecord;
 
@@ -14,6 +10,7 @@ use super::{
     currency::{Currency, is_sign},
     input::open,
     layout::{self, Layout},
+    pairs::Pairs,
     values::{Notation, Unread, clock},
 };
 use crate::{Error, Result};
@@ -45,7 +42,7 @@ pub(super) fn read(
     path: &Path,
     job: &Prices,
     sink: impl FnMut(Currency, Candle) -> blkdat::Result<()>,
-) -> Result<PriceFile> {
+) -> Result<(PriceFile, Pairs)> {
     let (name, progress) = (path.display().to_string(), &job.options.progress);
     let unreadable = |error| progress.check().err().unwrap_or(blkdat::Error::io(&name)(error));
     let (mut input, mut head) = (open(path, progress).map_err(unreadable)?, Vec::new());
@@ -66,7 +63,7 @@ pub(super) fn read(
         waiting: VecDeque::new(),
         waiting_bytes: 0,
         parsed: Vec::new(),
-        pairs: BTreeMap::new(),
+        pairs: Pairs::default(),
         sink,
     };
     let mut record = StringRecord::new();
@@ -105,15 +102,15 @@ pub(super) fn read(
     if rows.summary.rows == 0 {
         return Err(bad(&name, "it has no row with a time and a price".into()));
     }
-    Ok(rows.summary)
+    Ok((rows.summary, rows.pairs))
 }
 
-fn bad(path: &str, cause: String) -> Error {
+pub(super) fn bad(path: &str, cause: String) -> Error {
     blkdat::Error::BadSource { path: path.into(), cause }.into()
 }
 
 /// As much of a text as a message quotes.
-fn excerpt(text: &str) -> String {
+pub(super) fn excerpt(text: &str) -> String {
     text.chars().take(60).collect()
 }
 
@@ -137,8 +134,7 @@ struct Rows<S> {
     waiting_bytes: usize,
     /// What the last row gave, for each currency.
     parsed: Vec<(Currency, Candle)>,
-    /// The first pair that each currency came with.
-    pairs: BTreeMap<Currency, String>,
+    pairs: Pairs,
     sink: S,
 }
 
@@ -200,23 +196,12 @@ impl<S: FnMut(Currency, Candle) -> blkdat::Result<()>> Rows<S> {
         Err(bad(&self.summary.path, format!("line {line}: the {column} {value:?} {why}")))
     }
 
-    /// A mean over different coins or currencies would be no price at all.
     fn require_one_pair(&mut self, record: &StringRecord, line: u64) -> Result<()> {
         let pair = self.layout.pair.and_then(|index| record.get(index)).map(str::trim);
         let Some(pair) = pair.filter(|pair| !pair.is_empty()) else { return Ok(()) };
-        for &(currency, _) in &self.parsed {
-            let first = self.pairs.entry(currency).or_insert_with(|| pair.into());
-            if !first.eq_ignore_ascii_case(pair) {
-                let cause = format!(
-                    "line {line}: {:?} and {:?} would be pooled as one price in {currency}; keep \
-                     the rows of one pair, or rename the column if they are the same",
-                    excerpt(first),
-                    excerpt(pair)
-                );
-                return Err(bad(&self.summary.path, cause));
-            }
-        }
-        Ok(())
+        let noted =
+            self.parsed.iter().try_for_each(|&(currency, _)| self.pairs.note(currency, pair));
+        noted.map_err(|cause| bad(&self.summary.path, format!("line {line}: {cause}")))
     }
 
     fn parse(&mut self, record: &StringRecord) -> Result<(), Problem> {

@@ -7,6 +7,7 @@ mod file;
 mod header;
 mod input;
 mod layout;
+mod pairs;
 mod paths;
 mod values;
 
@@ -28,6 +29,7 @@ use self::{
     candle::Candle,
     columns::{PriceRows, Row},
     currency::Currency,
+    pairs::Pairs,
     values::{MICROS, Notation},
 };
 use crate::{AnalysisReader, Period, Result, layout::Layout, reader::Batch};
@@ -130,7 +132,13 @@ impl Prices {
         let files: Vec<_> = in_pool(&self.options, || {
             paths.par_iter().with_max_len(1).enumerate().map(collect).collect()
         })?;
-        let files = files.into_iter().collect::<Result<_>>()?;
+        let mut all_pairs = Pairs::default();
+        let checked = |read: Result<(PriceFile, Pairs)>| {
+            let (file, pairs) = read?;
+            all_pairs.note_all(&pairs).map_err(|cause| file::bad(&file.path, cause))?;
+            Ok(file)
+        };
+        let files = files.into_iter().map(checked).collect::<Result<_>>()?;
 
         let (by, options) = (self.by, self.options.clone());
         let metadata = [("by".into(), by.name().into())].into();
@@ -152,7 +160,7 @@ impl Prices {
 
     /// A key is a period's number and a currency. A value is a candle after its place in the input,
     /// so that the sums come out the same on every run.
-    fn collect(&self, index: usize, path: &Path, spill: &Spill) -> Result<PriceFile> {
+    fn collect(&self, index: usize, path: &Path, spill: &Spill) -> Result<(PriceFile, Pairs)> {
         type Candles = BTreeMap<(u32, Currency), Candle>;
         let (mut writer, mut open, mut round) = (spill.writer(), Candles::new(), 0u64);
         let mut flush = |candles: Candles| {

@@ -283,6 +283,15 @@ fn different_pairs_are_not_pooled() {
     let text = "date,pair,price,currency\n2024-02-01,BTC/USD,10,USD\n2024-02-01,BTC/EUR,9,EUR\n\
                 2024-02-01,btc/usd,12,USD\n2024-02-01,,14,USD\n";
     assert_eq!(quotes(&daily(), "a.csv", text).unwrap(), ["EUR 9 null", "USD 12 null"]);
+
+    let beside_bitcoin = |pair| {
+        let [a, b] = ["BTC/USD", pair].map(|it| format!("date,symbol,price\n2024-02-01,{it},10\n"));
+        read(&daily(), &[("aUSD.csv", &a), ("bUSD.csv", &b)])
+    };
+    assert_eq!(beside_bitcoin("xbt-usd").unwrap().0.len(), 1);
+    assert!(
+        beside_bitcoin("ETH/USD").unwrap_err().contains("bUSD.csv: \"BTC/USD\" and \"ETH/USD\"")
+    );
 }
 
 #[test]

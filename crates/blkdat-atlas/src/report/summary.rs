@@ -26,7 +26,7 @@ pub struct ReportSummary {
     pub max_addresses: u32,
     /// The signals that were trusted, unless they are the scan's own choice.
     pub country_sources: Option<Vec<CountrySource>>,
-    /// The damaged or oversized records in those inputs that were crawl files, not hits.
+    /// Where crawl files were given, their records and images that could not be read whole.
     pub skipped_records: u64,
     /// The rows that were read.
     pub hits: u64,

@@ -1,5 +1,6 @@
 use std::{io, path::PathBuf};
 
+use blkdat_analysis::AnalysisTable;
 use blkdat_arrow::{
     Table,
     export::{Export, Summary},
@@ -64,12 +65,13 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 }
 
 fn table(text: &str) -> Result<Table, String> {
-    match text.trim() {
-        name @ ("balances" | "utxos" | "buckets" | "flows" | "series" | "prices" | "graph") => {
-            Err(format!("that is no part of an export; `blkdat {name}` writes it"))
-        }
-        name => values::parsed(name),
+    let name = text.trim();
+    let is_analysis = name == "graph" || AnalysisTable::ALL.iter().any(|table| table.name == name);
+    if !is_analysis {
+        return values::parsed(name);
     }
+    let command = if ["vertices", "edges"].contains(&name) { "graph" } else { name };
+    Err(format!("that is no part of an export; `blkdat {command}` writes it"))
 }
 
 fn report(summary: &Summary) -> io::Result<()> {

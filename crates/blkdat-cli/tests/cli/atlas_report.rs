@@ -133,7 +133,7 @@ fn signals_and_the_height_can_be_chosen() {
 fn damaged_records_of_a_crawl_are_counted() {
     let (scene, crawl) = (Scene::new(), fs::read(testdata().join("crawl/sample.warc")).unwrap());
     scene.write("sound.warc", &crawl);
-    scene.write("torn.warc", &crawl[..crawl.len() - 40]);
+    scene.write("torn.warc", [&crawl, &b"no record\r\n"[..], &crawl].concat());
     let skipped = |file| scene.report(file)["summary"]["skipped_records"].clone();
     assert_eq!([skipped("sound.warc"), skipped("torn.warc")], [0, 1]);
 }

@@ -16,6 +16,9 @@ const BUILD_ADVANTAGE: u64 = 20;
 /// Up to this many bytes, updating is quick in any case.
 const SMALL_UPDATE: u64 = 32 << 20;
 
+/// A node stores no block that is further ahead of its tip.
+const DOWNLOAD_WINDOW: usize = 1024;
+
 /// The way from the store to a source.
 pub struct Route {
     /// The blocks that the store is to have.
@@ -41,7 +44,9 @@ pub fn without_early_blocks(chain: &Chain) -> Result<Chain> {
     let hole = chain.infos().zip(0..).position(|(info, height)| info.height != Some(height));
     let Some(hole) = hole else { return Ok(chain.clone()) };
     let (whole, beyond) = (chain.slice(0..hole), chain.slice(hole..chain.len()));
-    let are_early = has_undo_data(&whole)
+    let top = beyond.coverage().tip_height.unwrap_or(0) as usize;
+    let are_early = top <= hole + DOWNLOAD_WINDOW
+        && has_undo_data(&whole)
         && !beyond.has_undo_files()
         && beyond.with_undo()?.lacking_undo().len() == spending_count(&beyond);
     Ok(if are_early { whole } else { chain.clone() })

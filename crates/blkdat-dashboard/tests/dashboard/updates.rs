@@ -213,3 +213,13 @@ fn blocks_beyond_a_hole_that_the_node_has_yet_to_fill_are_in_no_build() {
     served.reach(&chain);
     assert_eq!(served.builds(), 1);
 }
+
+#[test]
+fn blocks_too_far_beyond_a_hole_to_be_early_are_served() {
+    let mut chain = Chain::sample(9, 8);
+    let (mut scene, stored) = (Scene::laid_out(&chain, FILE_FOR_EACH_BLOCK), chain.blocks().len());
+    chain.mine_empty(1100);
+    scene.source.append([chain.mine_spends(2)]);
+    let _put_back = take_away(scene.source.path(), &format!("rev{stored:05}"));
+    assert_eq!(scene.serve().get("/api/status")["tip"]["height"], chain.height());
+}

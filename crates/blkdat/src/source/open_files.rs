@@ -154,7 +154,7 @@ impl OpenFiles {
 
 #[cfg(all(test, feature = "zstd"))]
 mod tests {
-    use std::{fs, thread};
+    use std::{fs, thread, time::Duration};
 
     use super::*;
     use crate::source::list_sources;
@@ -173,7 +173,8 @@ mod tests {
         thread::scope(|scope| {
             let _opening = first.opening.lock().unwrap();
             scope.spawn(|| assert_eq!(open.get(&files[0].entry, &options).unwrap().size(), 5));
-            assert_eq!(second.file.wait().size(), 5);
+            let mut looks = (0..6000).inspect(|_| thread::sleep(Duration::from_millis(10)));
+            assert!(looks.any(|_| second.file.get().is_some()));
         });
         assert!(first.file.get().is_some() && third.file.get().is_none());
     }

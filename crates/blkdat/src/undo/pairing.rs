@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{UndoFile, UndoFiles, UndoPlace, UndoScans, siblings::Siblings};
 use crate::{
-    BlockHash, Chain, Result,
+    BlockHash, Chain, Error, Result,
     parallel::in_pool,
     plan::Role,
     read::{DataFile, fetch},
@@ -22,9 +22,13 @@ pub(crate) struct Pairing {
 
 type Pairs = Vec<(u32, UndoPlace)>;
 
-/// Up to so many blocks are paired by their order alone. Reading searches the file for each pair
+/// Up to so many blocks of a file are paired by their order alone. Reading searches the file for each pair
 /// that proves wrong, so their number must be small.
-const MOST_TAKEN_ON_TRUST: usize = 256;
+const MOST_TAKEN_ON_TRUST: usize = 2048;
+
+/// A block that is stored twice has its record beside only one copy, so it is first looked for
+/// among just so many.
+const TRIES_FOR_A_COPY: usize = 4;
 
 impl Pairing {
     /// Blocks that spend nothing need no record; they get theirs only if `every_block` is set.
@@ -67,7 +71,11 @@ impl Pairing {
             let (file, mut pairs) = (wanted[0].0, Pairs::new());
             for group in wanted.chunk_by(|a, b| count(a.1) == count(b.1)) {
                 let ids: Vec<_> = group.iter().map(|&(_, id)| id).collect();
-                pair_group(&files, &siblings, file, &ids, &mut pairs)?;
+                let may_trust = pairs.len() + ids.len() <= MOST_TAKEN_ON_TRUST;
+                match pair_group(&files, &siblings, file, &ids, may_trust, &mut pairs) {
+                    Err(Error::BadSource { .. }) if options.lenient => break,
+                    paired => paired?,
+                }
             }
             options.progress.advance(size(file)).map(|()| pairs)
         };
@@ -98,6 +106,7 @@ fn pair_group(
     siblings: &Siblings<'_>,
     index: u32,
     group: &[u32],
+    may_trust: bool,
     pairs: &mut Pairs,
 ) -> Result<()> {
     let (plan, tree) = (files.plan, &files.plan.tree);
@@ -121,10 +130,9 @@ fn pair_group(
     // lenient reader must know beforehand.
     let records = file.with_count(count);
     let is_in_step = records.len() == unpaired.len()
-        && records.len() <= MOST_TAKEN_ON_TRUST
         && contested.is_empty()
         && unpaired.iter().all(|id| tree.role(*id) == Role::Best && !tree.copies.contains_key(id));
-    if is_in_step && !files.options.lenient {
+    if is_in_step && may_trust && !files.options.lenient {
         pairs.extend(
             unpaired.into_iter().zip(records.iter().map(|record| UndoPlace::new(index, record))),
         );
@@ -147,16 +155,24 @@ fn pair_by_checksum(
     let extents: Vec<_> = places.iter().map(|place| place.extent(&file.data)).collect();
     let mut unclaimed: VecDeque<_> =
         places.into_iter().zip(fetch(&extents, files.open, files.options)?).collect();
-    for &id in ids {
+    let mut claim = |id: u32, tries: usize| -> Result<bool> {
         files.options.progress.check()?;
-        let parent = files.plan.record(id).parent;
-        for at in 0..unclaimed.len() {
-            if file.try_record(&unclaimed[at].1, parent)? {
+        for at in 0..tries.min(unclaimed.len()) {
+            if file.try_record(&unclaimed[at].1, files.plan.record(id).parent)? {
                 unclaimed.rotate_left(at);
                 pairs.extend(unclaimed.pop_front().map(|(place, _)| (id, place)));
-                break;
+                return Ok(true);
             }
         }
+        Ok(false)
+    };
+    let mut postponed = Vec::new();
+    for &id in ids {
+        if !files.plan.tree.copies.contains_key(&id) {
+            claim(id, usize::MAX)?;
+        } else if !claim(id, TRIES_FOR_A_COPY)? {
+            postponed.push(id);
+        }
     }
-    Ok(())
+    postponed.into_iter().try_for_each(|id| claim(id, usize::MAX).map(drop))
 }

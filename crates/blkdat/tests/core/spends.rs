@@ -76,7 +76,8 @@ fn records_in_another_order_are_found_by_their_checksums() {
 #[test]
 fn a_block_that_is_stored_twice_finds_its_record_beside_either_copy() {
     let (mut chain, scratch) = (Chain::sample(5, 30), Scratch::new());
-    for _ in 0..300 {
+    // So many that trying every block against every record would be refused.
+    for _ in 0..14_000 {
         chain.mine_spends(1);
     }
     let (blocks, truth) = (chain.blocks(), chain.blocks().iter().map(true_coins));

@@ -127,7 +127,7 @@ pub(super) fn mentions(
         let mut hits = scan.read(&files.crawl)?;
         let mut rows = Rows { file: "the crawl", trusted, progress, collector: &mut collector };
         columnar::read_batches(hits.by_ref().map(|batch| Ok(batch?)), &mut rows)?;
-        skipped_records = hits.summary().damaged_records + hits.summary().oversized_records;
+        skipped_records = hits.summary().skipped_records();
     }
     collector.finish(skipped_records)
 }

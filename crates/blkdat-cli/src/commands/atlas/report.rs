@@ -29,11 +29,10 @@ pub struct Args {
     #[arg(long, value_name = "SIGNAL,...", value_delimiter = ',')]
     country_sources: Option<Vec<CountrySource>>,
     /// After this block, not at the tip
-    #[arg(long, value_name = "HEIGHT")]
+    #[arg(long, value_name = "HEIGHT", allow_negative_numbers = true)]
     at_height: Option<u32>,
     /// At the end of this day in UTC, such as 2021-12-31
-    #[arg(long, value_name = "DATE", conflicts_with = "at_height")]
-    #[arg(value_parser = |text: &str| Cutoff::date(text).map_err(values::reason))]
+    #[arg(long, value_name = "DATE", value_parser = values::date, conflicts_with = "at_height")]
     at_date: Option<Cutoff>,
     /// Print the summary as one JSON object
     #[arg(long)]
