@@ -49,7 +49,7 @@ def scan(blkdat: Path, files: list[Path], *options: str) -> tuple[int, list[list
         out = Path(directory, "hits.csv")
         command = [blkdat, "atlas", "scan", *files, "--out", out, "--json", *options]
         summary = json.loads(subprocess.check_output(command))
-        with out.open(encoding="utf-8") as file:
+        with out.open() as file:
             hits = [[row["address"], row["url"], row["method"]] for row in csv.DictReader(file)]
     return summary["page_bytes"], sorted(hits)
 

@@ -18,7 +18,7 @@ fuzz_target!(|bytes: &[u8]| {
     let Ok(text) = str::from_utf8(bytes) else { return };
 
     // The list is the words that rust-bitcoin takes for addresses, outside comments.
-    let lines = text.strip_prefix('\u{feff}').unwrap_or(text).split(['\r', '\n']);
+    let lines = text.trim_prefix('\u{feff}').split(['\r', '\n']);
     let lines = lines.filter(|line| !line.trim_start_matches([' ', '\t', '"']).starts_with('#'));
     let expected: HashSet<_> = lines
         .flat_map(|line| line.split(|c: char| !c.is_alphanumeric()))

@@ -7,7 +7,7 @@ import pathlib
 from collections.abc import Iterable
 from datetime import date, datetime
 from functools import partial
-from typing import TYPE_CHECKING, Literal, SupportsIndex, TypeAlias, TypedDict
+from typing import Literal, SupportsIndex, TypedDict
 
 from blkdat import _native
 from blkdat._errors import UsageError
@@ -15,12 +15,10 @@ from blkdat._progress import Progress, watching
 from blkdat._reports import GraphSummary, PriceFile
 from blkdat._source import Names, Path, Paths, anchored, names, paths, settings, unknown_option
 from blkdat._table import Table, warn_of_unknown
+lazy from blkdat._chain import Chain
 
-if TYPE_CHECKING:
-    from blkdat._chain import Chain
-
-Period: TypeAlias = Literal["minute", "hour", "day"]
-Addresses: TypeAlias = Names | os.PathLike[str]
+type Period = Literal["minute", "hour", "day"]
+type Addresses = Names | os.PathLike[str]
 ACCOUNT_TABLES = ("balances", "utxos", "buckets")
 
 
@@ -110,7 +108,7 @@ class Graph:
 
     def __init__(
         self,
-        chain: "Chain",
+        chain: Chain,
         per_transaction: bool,
         addresses: Addresses | None,
         max_pairs: int | None,

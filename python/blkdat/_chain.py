@@ -21,7 +21,7 @@ def open(
     storage_options: Mapping[str, object] | None = None,
     progress: Progress = None,
     **options: object,
-) -> "Chain":
+) -> Chain:
     """Scans the headers of a source and selects its best chain. A source is only ever read.
 
     Args:
@@ -55,7 +55,7 @@ def verify(
     return _open(Source.of(source, options, storage_options), progress, survey=True).verify()
 
 
-def _open(source: Source, progress: Progress, survey: bool = False) -> "Chain":
+def _open(source: Source, progress: Progress, survey: bool = False) -> Chain:
     with watching(progress) as watcher:
         return Chain(source.native().open(survey, watcher), source, progress)
 
@@ -89,7 +89,7 @@ class Chain:
         """The paths or URLs of the block files."""
         return self._native.files()
 
-    def between(self, from_height: int, to_height: int) -> "Chain":
+    def between(self, from_height: int, to_height: int) -> Chain:
         """The blocks from one height to another, inclusive, without opening the source again.
 
         Raises:

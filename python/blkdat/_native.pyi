@@ -1,12 +1,12 @@
 from collections import deque
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from typing import Any, Literal, Self, TypeAlias, final
+from typing import Any, Literal, Self, final
 
-_Watcher: TypeAlias = Callable[[str, int, int], object] | None
-_Request: TypeAlias = Mapping[str, object]
-_Part: TypeAlias = Literal["sums", "credits", "spends"]
-_Settings: TypeAlias = list[tuple[str, str]]
+type _Watcher = Callable[[str, int, int], object] | None
+type _Request = Mapping[str, object]
+type _Part = Literal["sums", "credits", "spends"]
+type _Settings = list[tuple[str, str]]
 
 __all__ = [
     "VERSION",

@@ -4,10 +4,10 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any
 
-Watcher: TypeAlias = Callable[[str, int, int], object]
-Progress: TypeAlias = bool | Watcher | None
+type Watcher = Callable[[str, int, int], object]
+type Progress = bool | Watcher | None
 
 # A job that ends sooner shows nothing.
 _QUIET_SECONDS = 0.5
@@ -27,7 +27,7 @@ def watching(progress: Progress) -> Iterator[Watcher | None]:
             bar.clear()
 
 
-def _choose_bar(progress: bool | None) -> "_Bar | None":
+def _choose_bar(progress: bool | None) -> _Bar | None:
     if progress is False:
         return None
     # Only a notebook's shell has a kernel. Where IPython is not imported, there is none.

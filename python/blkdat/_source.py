@@ -4,15 +4,15 @@ import os
 import pathlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Self, TypeAlias
+from typing import Self
 
 from blkdat import _native
 from blkdat._errors import UsageError
 
-Path: TypeAlias = str | os.PathLike[str]
-Paths: TypeAlias = Path | Iterable[Path]
-Names: TypeAlias = str | Iterable[str]
-Settings: TypeAlias = list[tuple[str, str]]
+type Path = str | os.PathLike[str]
+type Paths = Path | Iterable[Path]
+type Names = str | Iterable[str]
+type Settings = list[tuple[str, str]]
 
 
 @dataclass(frozen=True)

@@ -5,18 +5,18 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+# Each is optional, and loaded by the first method that uses it.
+lazy import duckdb
+lazy import pandas
+lazy import polars
+lazy import pyarrow
 
 from blkdat import _native
 from blkdat._errors import UnknownSpentOutputsWarning
 from blkdat._progress import Progress, watching
 from blkdat._source import Path
-
-if TYPE_CHECKING:
-    import duckdb
-    import pandas
-    import polars
-    import pyarrow
 
 
 def _require(module: str, extra: str) -> None:
@@ -49,11 +49,9 @@ class Table:
         return [name for name, _ in self._native.columns]
 
     @property
-    def schema(self) -> "pyarrow.Schema":
+    def schema(self) -> pyarrow.Schema:
         """The schema, for pyarrow."""
         _require("pyarrow", "pyarrow")
-        import pyarrow
-
         return pyarrow.schema(self._native)
 
     @property
@@ -65,39 +63,30 @@ class Table:
         """
         return self._native.unknown_spent_outputs
 
-    def batches(self) -> "Iterator[pyarrow.RecordBatch]":
+    def batches(self) -> Iterator[pyarrow.RecordBatch]:
         """The rows as pyarrow batches. Memory holds only a few at a time."""
         _require("pyarrow", "pyarrow")
-        import pyarrow
-
         return map(pyarrow.record_batch, self._read(progress=False))
 
-    def to_arrow(self) -> "pyarrow.Table":
+    def to_arrow(self) -> pyarrow.Table:
         """All rows as a pyarrow table, without copying."""
         schema = self.schema
-        import pyarrow
-
         return pyarrow.Table.from_batches(
             map(pyarrow.record_batch, self._read(self._progress)), schema
         )
 
-    def to_polars(self) -> "polars.DataFrame":
+    def to_polars(self) -> polars.DataFrame:
         """All rows as a Polars frame. This does not need pyarrow."""
         _require("polars", "polars")
-        import polars
-
         empty = polars.DataFrame(schema=polars.Schema(self._native))
         return polars.concat(
             [empty, *map(polars.DataFrame, self._read(self._progress))], rechunk=False
         )
 
-    def to_pandas(self) -> "pandas.DataFrame":
+    def to_pandas(self) -> pandas.DataFrame:
         """All rows as a pandas frame. Integers are nullable ones, so no amount becomes a float."""
         _require("pandas", "pandas")
         schema = self.schema
-        import pandas
-        import pyarrow
-
         exact = {
             pyarrow.int32(): pandas.Int32Dtype(),
             pyarrow.int64(): pandas.Int64Dtype(),
@@ -109,7 +98,7 @@ class Table:
         frames = frames or [schema.empty_table().to_pandas(types_mapper=exact.get)]
         return pandas.concat(frames, ignore_index=True)
 
-    def scan_polars(self) -> "polars.LazyFrame":
+    def scan_polars(self) -> polars.LazyFrame:
         """The table as a Polars lazy frame.
 
         For the tables of `Chain.table`, only the columns that a query uses are computed, and only
@@ -121,16 +110,14 @@ class Table:
         return scan(self._native)
 
     def scan_duckdb(
-        self, connection: "duckdb.DuckDBPyConnection | None" = None
-    ) -> "duckdb.DuckDBPyRelation":
+        self, connection: duckdb.DuckDBPyConnection | None = None
+    ) -> duckdb.DuckDBPyRelation:
         """The table as a DuckDB relation that pushes down what `scan_polars` does.
 
         DuckDB passes columns and conditions to a Polars lazy frame, and not to an Arrow stream, so
         this needs Polars and pyarrow too.
         """
         _require("duckdb", "duckdb")
-        import duckdb
-
         blkdat_table = self.scan_polars()  # noqa: F841 (DuckDB finds it by name)
         return (connection or duckdb.default_connection()).sql("from blkdat_table")
 

@@ -1,6 +1,6 @@
 //! Server-sent events.
 
-use std::{convert::Infallible, sync::Arc};
+use std::sync::Arc;
 
 use axum::body::Body;
 use bytes::Bytes;
@@ -78,7 +78,7 @@ pub fn stream(app: Arc<App>, amounts: Amounts) -> Body {
                 Err(_) => b":\n\n".into(),
             },
         };
-        Some((Ok::<_, Infallible>(Bytes::from(bytes)), (events, app, false)))
+        Some((Ok::<_, !>(Bytes::from(bytes)), (events, app, false)))
     }))
 }
 

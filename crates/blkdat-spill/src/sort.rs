@@ -15,7 +15,7 @@ impl Sorter {
     pub fn sort(&mut self, entries: &mut Vec<Entry>) {
         let ranks = || entries.iter().map(|&(rank, _)| rank);
         let Some((least, most)) = ranks().min().zip(ranks().max()) else { return };
-        let span_bits = u64::BITS - (most - least).leading_zeros();
+        let span_bits = (most - least).bit_width();
         let shift = span_bits.saturating_sub(entries.len().ilog2() + 1);
         let range_of = |rank: u64| ((rank - least) >> shift) as usize;
 

@@ -1,4 +1,4 @@
-"""The `blkdat` data source for PySpark 4.2 and later.
+"""The `blkdat` data source for PySpark 4.3 and later.
 
 blkdat.spark.register(spark)
 spark.read.format("blkdat").option("table", "transactions").load("hdfs:///bitcoin/blocks")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from typing import Any, Literal, TypeAlias, cast
+from typing import Any, Literal, cast
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -15,7 +15,7 @@ from blkdat._source import Paths, Source, settings
 from blkdat.spark import _splits
 from blkdat.spark._source import StorageOptions, parse, scan_source
 
-_Part: TypeAlias = Literal["sums", "credits", "spends"]
+type _Part = Literal["sums", "credits", "spends"]
 _SCRIPT = ["script_pubkey", "script_type", "address"]
 
 

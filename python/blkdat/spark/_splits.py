@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import pyarrow as pa
 from pyspark.sql.datasource import InputPartition
@@ -14,7 +13,7 @@ from blkdat._errors import UsageError
 from blkdat.spark._request import Request
 
 # Given the height and time of each block, says which ones to keep.
-BlockFilter: TypeAlias = Callable[[pa.RecordBatch], list[bool] | None]
+type BlockFilter = Callable[[pa.RecordBatch], list[bool] | None]
 
 
 @dataclass

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow as pa
 from pyspark.sql.datasource import DataSourceStreamReader, InputPartition
@@ -30,7 +30,7 @@ from blkdat.spark import _splits
 from blkdat.spark._request import Request
 
 # The last block that was given: its height, and its hash unless nothing was given yet.
-Offset: TypeAlias = dict[str, Any]
+type Offset = dict[str, Any]
 _OFFSET_VERSION = 1
 
 # Spark asks again at once when there is nothing new. Looking takes at most a fifth of the time.

@@ -133,7 +133,7 @@ class Node(Process):
         def is_ready():
             try:
                 return self.getmempoolinfo()["loaded"]
-            except (OSError, RpcError):
+            except OSError, RpcError:
                 return False
 
         is_new = self.process is None

@@ -11,7 +11,7 @@ use super::{
 };
 
 /// A comma comes last, since it also stands inside numbers.
-const SEPARATORS: [u8; 4] = [b'\t', b';', b'|', b','];
+const SEPARATORS: [u8; 4] = *b"\t;|,";
 
 const EXPECTED: &str = "a header must name a time (timestamp, time or date) and a price (price or \
                         close), and rows without one must be time,price,volume or time,price";

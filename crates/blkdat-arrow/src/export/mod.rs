@@ -159,7 +159,7 @@ impl Export {
         let invalid = |name, value: &str, reason: String| {
             Err(blkdat::Error::invalid(name, value, reason).into())
         };
-        if self.directory.as_os_str().is_empty() {
+        if self.directory.is_empty() {
             return invalid("out", "", "the path is empty".into());
         }
         let tables =

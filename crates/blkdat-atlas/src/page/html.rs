@@ -1,6 +1,6 @@
 //! Reads a page's markup once, for all that a scan wants of it.
 
-use std::{borrow::Cow, convert::Infallible};
+use std::borrow::Cow;
 
 use html5gum::{
     Span, Tokenizer,
@@ -42,7 +42,7 @@ pub(crate) fn parse(html: &str, is_wanted: impl Fn(&[u8]) -> bool) -> Document {
     let mut reader = Reader::default();
     let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, _: Span<()>| {
         reader.take(event, &is_wanted);
-        None::<Infallible>
+        None::<!>
     });
     emitter.naively_switch_states(true);
     let Ok(()) = Tokenizer::new_with_emitter(html, emitter).finish();

@@ -76,5 +76,5 @@ fn read_photograph(image: &GrayImage, is_inverted: bool) -> Vec<String> {
 fn text_of(grid: &Grid<impl rqrr::BitGrid>) -> Option<String> {
     let mut bytes = Vec::new();
     grid.decode_to(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into())
+    Some(String::from_utf8_lossy_owned(bytes))
 }

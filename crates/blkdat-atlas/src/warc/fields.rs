@@ -60,7 +60,7 @@ impl<'a> Header<'a> {
         ];
         let [kind, url, date, id, ip, content_type, language, truncated] = values(header, names);
         // WARC 1.0's grammar has these brackets by mistake, and wget writes them.
-        let url = url.strip_prefix(b"<").and_then(|url| url.strip_suffix(b">")).unwrap_or(url);
+        let url = url.strip_circumfix(b"<", b">").unwrap_or(url);
         Self { kind, url, date, id, ip, content_type, language, truncated }
     }
 

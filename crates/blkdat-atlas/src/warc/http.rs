@@ -126,8 +126,7 @@ fn dechunk(mut rest: &[u8], out: &mut Vec<u8>) -> bool {
         }
         let (chunk, after) = rest.split_at(size.min(rest.len()));
         out.extend_from_slice(chunk);
-        rest = after.strip_prefix(b"\r").unwrap_or(after);
-        rest = rest.strip_prefix(b"\n").unwrap_or(rest);
+        rest = after.trim_prefix(b"\r").trim_prefix(b"\n");
     }
     // Past a break in the framing, the rest may still be text.
     if !out.is_empty() {

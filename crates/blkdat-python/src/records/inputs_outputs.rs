@@ -138,7 +138,7 @@ macro_rules! output_class {
             fn script_asm(&self) -> String {
                 let mut asm = Vec::new();
                 self.script().write_asm(&mut asm);
-                String::from_utf8_lossy(&asm).into()
+                String::from_utf8_lossy_owned(asm)
             }
 
             fn __repr__(&self) -> String {

@@ -69,10 +69,12 @@ impl<'a> Coin<'a> {
             0 => ScriptBytes::pubkey_hash(&self.script[..20]),
             1 => ScriptBytes::script_hash(&self.script[..20]),
             2 | 3 => ScriptBytes::pubkey(&self.compressed_key()),
-            4 | 5 => match secp256k1::PublicKey::from_slice(&self.compressed_key()) {
-                Ok(key) => ScriptBytes::pubkey(&key.serialize_uncompressed()),
-                Err(_) => ScriptBytes::borrowed(&[]),
-            },
+            4 | 5 => {
+                match secp256k1::PublicKey::from_byte_array_compressed(self.compressed_key()) {
+                    Ok(key) => ScriptBytes::pubkey(&key.serialize_uncompressed()),
+                    Err(_) => ScriptBytes::borrowed(&[]),
+                }
+            }
             _ if self.script.len() > MAX_SCRIPT_SIZE => ScriptBytes::borrowed(OP_RETURN),
             _ => ScriptBytes::borrowed(self.script),
         }

@@ -37,7 +37,7 @@ impl Store for LocalStore {
                 absolute = absolute.canonicalize().unwrap_or(absolute);
             }
         }
-        let text = absolute.into_os_string().into_string();
+        let text = absolute.into_string();
         text.map_err(|_| io::Error::new(io::ErrorKind::InvalidFilename, "the path is not UTF-8"))
     }
 

@@ -40,7 +40,7 @@ pub(super) fn read_csv(file: Cursor, rows: &mut Rows<'_>) -> Result<()> {
             return Err(rows.fault("line", line, cause));
         }
         // The writer puts a `'` before what a spreadsheet would take for a formula.
-        let cell = |at: usize| record[at].strip_prefix('\'').unwrap_or(&record[at]);
+        let cell = |at: usize| record[at].trim_prefix('\'');
         rows.push("line", line, places.map(|place| place.map_or("", cell)))?;
     }
     Ok(())
