@@ -247,6 +247,20 @@ def test_one_box_finds_blocks_transactions_and_addresses(page, site, hostile_txi
     expect(page.get_by_role("heading", name="Nothing found")).to_be_visible()
 
 
+def test_a_page_that_arrives_does_not_interrupt_a_search(page, site):
+    page.goto(f"{site.url}/block/2")
+    held = []
+    page.route("**/api/block/3*", lambda route: held.append(route))
+    with page.expect_request("**/api/block/3*"):
+        link(page, "Next block").click()
+    page.get_by_role("searchbox").fill("1")
+    held.pop().continue_()
+    expect(title(page)).to_contain_text("Block 3 ")
+    page.keyboard.type("7\n")
+    expect(title(page)).to_contain_text("Block 17 ")
+    expect(page.get_by_role("searchbox")).to_be_empty()
+
+
 def test_an_address_has_counterparties_and_a_paged_history(page, site):
     page.goto(f"{site.url}/address/{address_of(site, PAYER)}")
     expect(page.get_by_role("list", name="Received from")).to_contain_text("Newly mined coins5.00")

@@ -45,6 +45,8 @@ const searchBox = /** @type {HTMLInputElement} */ (byId("search").querySelector(
 let loading;
 /** @type {{controller: AbortController, path: string} | undefined} */
 let shown;
+/** Whether a search has been begun and not yet sent. A page that arrives must not interrupt it. */
+let isSearching = false;
 
 /** @param {AbortSignal} signal @returns {Promise<Page>} */
 async function load(signal) {
@@ -97,7 +99,7 @@ function swap({ title, content }) {
     const controls = /** @type {HTMLElement[]} */ ([...main.querySelectorAll(focused.tagName)]);
     const same = controls.find((control) => identity(control) === identity(focused));
     (same ?? main).focus({ preventScroll: true });
-  } else if (shown && !isNear) {
+  } else if (shown && !isNear && !(isSearching && focused === searchBox)) {
     searchBox.value =
       path === "/search" ? (new URLSearchParams(location.search).get("q") ?? "") : "";
     main.focus({ preventScroll: true });
@@ -120,8 +122,14 @@ async function render() {
 
 byId("search").addEventListener("submit", (event) => {
   event.preventDefault();
+  isSearching = false;
   navigate(withQuery("/search", { q: searchBox.value.trim() }));
 });
+for (const kind of ["focus", "input"]) {
+  searchBox.addEventListener(kind, () => {
+    isSearching = true;
+  });
+}
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
   event.preventDefault();
