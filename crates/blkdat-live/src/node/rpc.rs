@@ -17,6 +17,11 @@ use crate::{
 /// A node can hold its main lock for minutes while it flushes its cache.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
+/// A node that leaves Nagle's algorithm on holds back the end of a reply over 16 kB until our
+/// delayed acknowledgement, 40 ms later. Closing sends it at once, so a batch of this many calls
+/// asks for that. Smaller ones keep their connection, since thousands a second would use up ports.
+const LONG_BATCH: usize = 32;
+
 const NOT_FOUND: i64 = -5;
 const SHUTTING_DOWN: i64 = -9;
 const WARMING_UP: i64 = -28;
@@ -75,7 +80,9 @@ impl Rpc {
             format!(r#"{{"jsonrpc":"2.0","id":{id},"method":{},"params":{params}}}"#, json!(method))
         };
         let requests: Vec<_> = calls.iter().enumerate().map(request).collect();
-        let body = self.post(first, &format!("[{}]", requests.join(",")))?;
+        // With TLS the other end is a proxy, and a new connection costs more.
+        let closes = calls.len() >= LONG_BATCH && self.name().starts_with("http:");
+        let body = self.post(first, &format!("[{}]", requests.join(",")), closes)?;
 
         let mut replies: Vec<Reply> =
             serde_json::from_slice(&body).map_err(|error| Error::bad_reply(first, error))?;
@@ -92,10 +99,13 @@ impl Rpc {
         Ok(replies)
     }
 
-    fn post(&mut self, method: &'static str, body: &str) -> Result<Vec<u8>> {
+    fn post(&mut self, method: &'static str, body: &str, closes: bool) -> Result<Vec<u8>> {
         let mut request = self.agent.post(&self.endpoint.url).content_type("application/json");
         if let Some(header) = &self.header {
             request = request.header("Authorization", header);
+        }
+        if closes {
+            request = request.header("Connection", "close");
         }
         let mut response = request.send(body).map_err(|error| self.down(error))?;
         self.has_answered = true;
@@ -110,7 +120,7 @@ impl Rpc {
             401 => match self.login.header() {
                 renewed @ Some(_) if renewed != self.header => {
                     self.header = renewed;
-                    self.post(method, body)
+                    self.post(method, body, closes)
                 }
                 // A node deletes its cookie as it stops.
                 None if self.header.take().is_some() => Err(self.down("its cookie is gone")),
