@@ -82,9 +82,14 @@ def test_objects_print_well(shared_data):
 
 
 def test_txids_check_the_merkle_root(altered):
-    with pytest.raises(blkdat.DamagedError) as raised:
-        [tx.txid for tx in blkdat.open(altered).transactions()]
-    assert raised.value.height == 300
+    chain = blkdat.open(altered)
+    heights = [tx.height for tx in chain.transactions()]
+    # The second time, the txids are computed ahead.
+    for _ in range(2):
+        with pytest.raises(blkdat.DamagedError) as raised:
+            [tx.txid for tx in chain.transactions()]
+        assert raised.value.height == 300
+    assert [tx.height for tx in chain.transactions()] == heights
 
 
 def test_an_iterator_that_failed_never_looks_finished(chain, tmp_path):

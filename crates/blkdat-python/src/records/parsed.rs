@@ -1,6 +1,9 @@
 //! What the objects of one block share.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{
+    Arc, OnceLock,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use blkdat::{BlockRecord, Chain, Progress, Txid};
 use pyo3::prelude::*;
@@ -12,11 +15,13 @@ use crate::{failure::Result, job};
 pub struct Origin {
     pub chain: Chain,
     with_spent_outputs: OnceLock<Chain>,
+    /// Once a txid has been read, the thread that reads ahead also hashes ahead.
+    wants_txids: AtomicBool,
 }
 
 impl Origin {
     pub fn new(chain: Chain) -> Arc<Self> {
-        Arc::new(Self { chain, with_spent_outputs: OnceLock::new() })
+        Arc::new(Self { chain, with_spent_outputs: OnceLock::new(), wants_txids: false.into() })
     }
 
     fn with_spent_outputs(&self, py: Python<'_>) -> PyResult<&Chain> {
@@ -48,12 +53,19 @@ pub struct ParsedBlock {
 
 impl ParsedBlock {
     pub fn new(record: BlockRecord, origin: Arc<Origin>, position: usize) -> Arc<Self> {
-        Arc::new(Self { record, origin, position, txids: OnceLock::new(), spent: OnceLock::new() })
+        // A wrong merkle root is left for `txids` to report, to those who ask.
+        let ahead = origin.wants_txids.load(Relaxed).then(|| record.txids().ok()).flatten();
+        let txids = ahead.map_or_else(OnceLock::new, OnceLock::from);
+        Arc::new(Self { record, origin, position, txids, spent: OnceLock::new() })
     }
 
     /// All at once, since that is faster and checks the merkle root.
     pub fn txids(&self) -> Result<&[Txid]> {
-        Ok(cached(&self.txids, || self.record.txids())?)
+        let hash = || {
+            self.origin.wants_txids.store(true, Relaxed);
+            self.record.txids()
+        };
+        Ok(cached(&self.txids, hash)?)
     }
 
     /// Reads the block again with its undo record, so that only those who ask pay for it.

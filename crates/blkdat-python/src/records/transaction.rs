@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use blkdat::Network;
-use pyo3::{prelude::*, types::PyDateTime};
+use pyo3::{
+    prelude::*,
+    types::{PyDateTime, PyList},
+};
 
 use super::{
     Block, Input, Output, datetime, or_none,
@@ -154,16 +157,17 @@ impl Transaction {
 
     /// The inputs, in order.
     #[getter]
-    fn inputs(&self) -> Vec<Input> {
-        let inputs = self.view().inputs().zip(self.view().witnesses()).enumerate();
-        inputs.map(|(index, (input, witness))| Input::new(self, index, input, witness)).collect()
+    fn inputs<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        let view = self.view();
+        let inputs = view.inputs().zip(view.witnesses()).enumerate();
+        PyList::new(py, inputs.map(|(at, (input, witness))| Input::new(self, at, input, witness)))
     }
 
     /// The outputs, in order.
     #[getter]
-    fn outputs(&self) -> Vec<Output> {
+    fn outputs<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         let outputs = self.view().outputs().enumerate();
-        outputs.map(|(index, output)| Output::new(self, index, output)).collect()
+        PyList::new(py, outputs.map(|(at, output)| Output::new(self, at, output)))
     }
 
     /// The transaction as stored.
