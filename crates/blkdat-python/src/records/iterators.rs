@@ -40,6 +40,8 @@ impl Records {
     pub fn transactions(origin: &Arc<Origin>) -> Result<Self> {
         Self::start(origin, |raw, origin, position| {
             let block = ParsedBlock::new(raw.decode()?, origin.clone(), position);
+            // This thread has time to spare, since Python makes an object of each transaction.
+            block.hash_ahead();
             let count = block.record.transaction_count();
             Ok(Record::Transactions(block, 0..count))
         })

@@ -15,7 +15,7 @@ use crate::{failure::Result, job};
 pub struct Origin {
     pub chain: Chain,
     with_spent_outputs: OnceLock<Chain>,
-    /// Once a txid has been read, the thread that reads ahead also hashes ahead.
+    /// Whether a txid has been read.
     wants_txids: AtomicBool,
 }
 
@@ -53,10 +53,15 @@ pub struct ParsedBlock {
 
 impl ParsedBlock {
     pub fn new(record: BlockRecord, origin: Arc<Origin>, position: usize) -> Arc<Self> {
-        // A wrong merkle root is left for `txids` to report, to those who ask.
-        let ahead = origin.wants_txids.load(Relaxed).then(|| record.txids().ok()).flatten();
-        let txids = ahead.map_or_else(OnceLock::new, OnceLock::from);
-        Arc::new(Self { record, origin, position, txids, spent: OnceLock::new() })
+        Arc::new(Self { record, origin, position, txids: OnceLock::new(), spent: OnceLock::new() })
+    }
+
+    /// Computes the txids now, if any of the chain's has been read. A wrong merkle root is left for
+    /// `txids` to report, to those who ask.
+    pub fn hash_ahead(&self) {
+        if self.origin.wants_txids.load(Relaxed) {
+            self.txids().ok();
+        }
     }
 
     /// All at once, since that is faster and checks the merkle root.
