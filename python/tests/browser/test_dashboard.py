@@ -357,6 +357,8 @@ def test_missing_data_gets_a_sentence(page, command, complaints, tmp_path):
         expect(link(page, "Atlas")).to_have_count(0)
     link(page, "Overview").click()
     expect(title(page)).to_have_text("No answer from the server")
+    # The browser asks for the icon in its own time, which could be after the next line.
+    page.close()
     forgive(complaints, "net::ERR_CONNECTION")
 
 
